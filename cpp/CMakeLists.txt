@@ -1,0 +1,45 @@
+# The core: a static library that knows nothing of Python.
+
+function(assocmem_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/cpp)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # Results must not depend on which multiplications the compiler chooses to fuse.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -Wall -Wextra -Wshadow $<$<BOOL:${ASSOCMEM_WERROR}>:-Werror>)
+endfunction()
+
+file(GLOB core_sources CONFIGURE_DEPENDS
+  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp)
+add_library(assocmem_core STATIC ${core_sources})
+add_library(assocmem::core ALIAS assocmem_core)
+assocmem_configure(assocmem_core)
+
+find_package(Threads REQUIRED)
+target_link_libraries(assocmem_core PUBLIC Threads::Threads)
+
+# Compiles every source in simd/ once more, for one instruction set.
+function(assocmem_add_kernels name vector_bytes)
+  file(GLOB sources CONFIGURE_DEPENDS simd/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(assocmem_${name} OBJECT ${sources})
+  assocmem_configure(assocmem_${name})
+  target_compile_definitions(assocmem_${name} PRIVATE
+    ASSOCMEM_TARGET=${name} ASSOCMEM_VECTOR_BYTES=${vector_bytes})
+  target_compile_options(assocmem_${name} PRIVATE ${ARGN})
+  target_sources(assocmem_core PRIVATE $<TARGET_OBJECTS:assocmem_${name}>)
+endfunction()
+
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" ASSOCMEM_X86_64)
+
+assocmem_add_kernels(baseline 16)
+if(ASSOCMEM_X86_64)
+  # runtime/target.cpp tests the CPU for exactly these features.
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+  assocmem_add_kernels(avx2 32 ${avx2_flags})
+  assocmem_add_kernels(avx512 64 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()

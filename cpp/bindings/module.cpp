@@ -1,0 +1,13 @@
+#include <pybind11/pybind11.h>
+
+namespace assocmem::bindings {
+
+void register_runtime(pybind11::module_& module);
+
+}  // namespace assocmem::bindings
+
+PYBIND11_MODULE(_core, module) {
+    using namespace assocmem::bindings;
+    module.doc() = "The compiled core of assocmem. Private: use the package's own names.";
+    register_runtime(module);
+}

@@ -1,0 +1,33 @@
+// The choice among the instruction sets that the kernels are compiled for.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace assocmem {
+
+enum class Target { baseline, avx2, avx512 };
+
+// The targets that this CPU and operating system can run, slowest first.
+std::vector<Target> supported_targets();
+
+std::string_view target_name(Target target);
+
+// The fastest supported target, until `use_target` picks another.
+Target active_target();
+
+// Throws std::invalid_argument unless `name` is a supported target.
+void use_target(std::string_view name);
+
+// The active target's copy of a table of kernels. Each source in simd/ defines one such table.
+template <class Table>
+const Table& kernels() {
+#if defined(__x86_64__)
+    const Target target = active_target();
+    if (target == Target::avx512) return Table::avx512;
+    if (target == Target::avx2) return Table::avx2;
+#endif
+    return Table::baseline;
+}
+
+}  // namespace assocmem

@@ -1,0 +1,42 @@
+"""The SIMD target and the number of threads."""
+
+import os
+
+from assocmem import _core
+from assocmem._arguments import check_int
+
+if forced_target := os.environ.get("ASSOCMEM_SIMD"):
+    _core.use_target(forced_target)
+
+
+def simd_target() -> str:
+    """Name the instruction set in use: ``"baseline"``, ``"avx2"`` or ``"avx512"``.
+
+    It is the fastest that the CPU can run, unless ``ASSOCMEM_SIMD`` names another at import.
+    """
+    return _core.simd_target()
+
+
+def simd_targets() -> list[str]:
+    """List the instruction sets that this CPU can run, slowest first.
+
+    Examples
+    --------
+    >>> am.simd_targets()[0]
+    'baseline'
+    """
+    return _core.simd_targets()
+
+
+def get_num_threads() -> int:
+    """Return the number of threads that a large call uses.
+
+    It starts as ``ASSOCMEM_NUM_THREADS``, else ``OMP_NUM_THREADS``, else the number of CPUs that
+    the process may run on.
+    """
+    return _core.num_threads()
+
+
+def set_num_threads(n: int) -> None:
+    """Set the number of threads that a large call uses, from 1 to 1024. Results never change."""
+    _core.set_num_threads(check_int(n, "n", maximum=_core.max_threads))
