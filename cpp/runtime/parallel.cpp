@@ -37,7 +37,11 @@ bool spin_until(const Condition& ready) {
 class Loop {
   public:
     Loop(std::size_t count, std::size_t grain, detail::ChunkFunction call, const void* body)
-        : count_(count), grain_(grain), chunks_((count - 1) / grain + 1), call_(call), body_(body) {}
+        : count_(count),
+          grain_(grain),
+          chunks_((count - 1) / grain + 1),
+          call_(call),
+          body_(body) {}
 
     std::size_t chunks() const { return chunks_; }
 

@@ -44,7 +44,9 @@ def read(path: str | os.PathLike[str]) -> dict[str, Array]:
         except MemoryError:
             raise
         except Exception as error:  # zipfile and NumPy report damage through a dozen types
-            raise ValueError(f"it is damaged, cut short or not an assocmem file ({error})") from error
+            raise ValueError(
+                f"it is damaged, cut short or not an assocmem file ({error})"
+            ) from error
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
