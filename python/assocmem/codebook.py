@@ -1,0 +1,214 @@
+"""Named vectors, and the way back from a noisy vector to a name."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocmem._arguments import check_int, check_seed
+from assocmem._arrays import Array, as_rows, read_only
+from assocmem._names import Name, as_name, canonical, distinct_names
+from assocmem._storage import Saveable, State
+from assocmem._vectors import as_floats, blocks, broadcast_batches, lengths, nonzero_lengths
+
+
+class Codebook(Saveable, saved_as="Codebook"):
+    """A fixed table of named vectors, searched by cosine.
+
+    The cosine of ``x`` and ``v`` is ``Re <v, x> / (|v| |x|)``, and 0 if ``v`` is zero. Of equal
+    scores, the earlier name wins. ``len``, ``in`` and iteration go by the names.
+
+    Parameters
+    ----------
+    names : sequence of str or int
+        Distinct. The composed and decomposed spellings of a text are the same name.
+    vectors : array_like, shape (len(names), dim)
+        Real or complex. They are copied, and keep their lengths.
+
+    Examples
+    --------
+    >>> book = am.Codebook(["east", "north"], [[1, 0], [0, 1]])
+    >>> book["north"]
+    array([0., 1.])
+    >>> book[["north", "east"]].shape
+    (2, 2)
+    """
+
+    def __init__(self, names: Iterable[Name], vectors: ArrayLike) -> None:
+        self._fill(names, as_floats(vectors, "vectors").copy())
+
+    @classmethod
+    def _adopt(cls, names: Iterable[Name], vectors: Array) -> Codebook:
+        """Wrap finite floats that nobody else will change, without a copy."""
+        book = cls.__new__(cls)
+        book._fill(names, vectors)
+        return book
+
+    def _fill(self, names: Iterable[Name], vectors: Array) -> None:
+        self._names, self._positions = distinct_names(names, "names")
+        if not self._names:
+            raise ValueError("names must not be empty")
+        if vectors.ndim != 2 or len(vectors) != len(self) or not vectors.size:
+            raise ValueError(
+                f"vectors must have one row per name, shape ({len(self)}, dim), got {vectors.shape}"
+            )
+        self._vectors = read_only(vectors)
+        self._lengths = lengths(vectors)
+        if not np.isfinite(self._lengths).all():
+            raise OverflowError(f"vectors holds one whose length is too large for {vectors.dtype}")
+        self._lengths[self._lengths == 0] = 1
+
+    @classmethod
+    def random(cls, names: Iterable[Name], dim: int, *, seed: int = 0) -> Codebook:
+        """Give each name a random unit vector of `dim` numbers.
+
+        A vector depends on `seed` and on its own name, whatever other names the book has.
+
+        Examples
+        --------
+        >>> small = am.Codebook.random(["wine"], 64)
+        >>> large = am.Codebook.random(["apple", "wine"], 64)
+        >>> np.array_equal(small["wine"], large["wine"])
+        True
+        """
+        dim, seed = check_int(dim, "dim", maximum=2**31), check_seed(seed)
+        written, positions = distinct_names(names, "names")
+        vectors = np.empty((len(written), dim))
+        generator = np.random.RandomState(0)
+        for name, vector in zip(positions, vectors, strict=True):
+            label = f"{seed} {type(name).__name__} {name}".encode(errors="surrogatepass")
+            generator.seed(np.frombuffer(hashlib.sha256(label).digest(), "<u4"))
+            vector[:] = generator.standard_normal(dim)
+        vectors /= lengths(vectors)[:, None]
+        return cls._adopt(written, vectors)
+
+    @property
+    def names(self) -> tuple[Name, ...]:
+        """The names, in the order of the rows."""
+        return self._names
+
+    @property
+    def vectors(self) -> Array:
+        """The vectors, shape ``(len(names), dim)``, read-only."""
+        return self._vectors
+
+    @property
+    def dim(self) -> int:
+        """The number of entries in a vector."""
+        return int(self._vectors.shape[1])
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __iter__(self) -> Iterator[Name]:
+        return iter(self._names)
+
+    def __contains__(self, name: Name) -> bool:
+        return canonical(name) in self._positions
+
+    def __repr__(self) -> str:
+        return f"<Codebook of {len(self):,} names, dim={self.dim}>"
+
+    def __getitem__(self, names: Name | Iterable[Name]) -> Array:
+        """Return a copy of one name's vector, or a matrix with a row for each of several."""
+        if isinstance(names, (str, bytes)) or not isinstance(names, Iterable):
+            return np.array(self._vectors[self._position(names)])
+        return self._vectors[[self._position(name) for name in names]]
+
+    def nearest(self, x: ArrayLike) -> Any:
+        """Return the name with the highest cosine to `x`, or a list of them for a batch.
+
+        Examples
+        --------
+        >>> book = am.Codebook(["east", "north"], np.eye(2))
+        >>> book.nearest([[3, 1], [1, 3]])
+        ['east', 'north']
+        """
+        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
+        best = [self._cosines(rows[block], "x").argmax(axis=1) for block in self._blocks(rows)]
+        return _nest([self._names[i] for block in best for i in block.tolist()], batch)
+
+    def rank(self, x: ArrayLike, k: int = 5) -> Any:
+        """Return up to `k` pairs ``(name, cosine)``, best first, or such a list for each row.
+
+        Examples
+        --------
+        >>> am.Codebook(["east", "north"], np.eye(2)).rank([3, 4])
+        [('north', 0.8), ('east', 0.6)]
+        """
+        k = min(check_int(k, "k", minimum=0), len(self))
+        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
+        ranked = []
+        for block in self._blocks(rows):
+            cosines = self._cosines(rows[block], "x")
+            best = _highest(cosines, k)
+            scores = np.take_along_axis(cosines, best, axis=1).clip(-1, 1)
+            for places, values in zip(best.tolist(), scores.tolist(), strict=True):
+                ranked.append([(self._names[i], v) for i, v in zip(places, values, strict=True)])
+        return _nest(ranked, batch)
+
+    def intersect(self, x: ArrayLike, y: ArrayLike) -> Any:
+        """Return the name that `x` and `y` share: the one whose lower cosine is highest.
+
+        Batches broadcast against each other, and give a list.
+
+        Examples
+        --------
+        >>> book = am.Codebook.random(["ghost", "unicorn", "post"], 256)
+        >>> mythical, rhyming = book["ghost"] + book["unicorn"], book["ghost"] + book["post"]
+        >>> book.intersect(mythical, rhyming)
+        'ghost'
+        """
+        first, x_batch = as_rows(as_floats(x, "x"), "x", self.dim)
+        second, y_batch = as_rows(as_floats(y, "y"), "y", self.dim)
+        batch = broadcast_batches(x=x_batch, y=y_batch)
+        first, second = (
+            np.broadcast_to(rows.reshape(*own, self.dim), (*batch, self.dim)).reshape(-1, self.dim)
+            for rows, own in [(first, x_batch), (second, y_batch)]
+        )
+        shared = []
+        for block in self._blocks(first):
+            lower = np.minimum(self._cosines(first[block], "x"), self._cosines(second[block], "y"))
+            shared += [self._names[i] for i in lower.argmax(axis=1).tolist()]
+        return _nest(shared, batch)
+
+    def _position(self, name: object) -> int:
+        position = self._positions.get(canonical(as_name(name, "names")))
+        if position is None:
+            raise KeyError(f"unknown name {name!r}: it is not in this codebook")
+        return position
+
+    def _blocks(self, rows: Array) -> Iterator[slice]:
+        return blocks(len(rows), max(self._vectors.shape), minimum=64)
+
+    def _cosines(self, rows: Array, name: str) -> Array:
+        units = rows / nonzero_lengths(rows, name)[:, None]
+        units = units.conj() if self._vectors.dtype.kind == "c" else units.real
+        # The queries take the table's type, since the other way round would copy the table.
+        cosines: Array = (units.astype(self._vectors.dtype, copy=False) @ self._vectors.T).real
+        cosines /= self._lengths
+        return cosines
+
+    def _state(self) -> State:
+        return {"names": list(self._names), "vectors": self._vectors}
+
+
+def _highest(scores: Array, k: int) -> Array:
+    """Return the columns of each row's `k` highest scores, best first and ties in order."""
+    if k == 0 or 8 * k > scores.shape[1]:
+        return np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    rows, columns = np.divmod(
+        np.flatnonzero(scores >= np.partition(scores, -k, axis=1)[:, [-k]]), scores.shape[1]
+    )
+    order = np.lexsort((-scores[rows, columns], rows))
+    starts = np.searchsorted(rows, np.arange(len(scores)))
+    best: Array = columns[order[starts[:, None] + np.arange(k)]]
+    return best
+
+
+def _nest(results: list[Any], batch: tuple[int, ...]) -> Any:
+    return np.fromiter(results, object, len(results)).reshape(batch).tolist()
