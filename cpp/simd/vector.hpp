@@ -1,0 +1,96 @@
+// Vectors of the target's width, and the few intrinsics that pay. Only for sources in simd/.
+//
+// Those sources are compiled once per target, and each exports one constant table. All else has
+// internal linkage and uses no function of the standard library: the linker keeps one copy of an
+// inline function, and might hand the AVX-512 copy to a baseline caller.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define ASSOCMEM_INLINE inline __attribute__((always_inline))
+#define ASSOCMEM_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace assocmem {
+namespace {
+
+constexpr std::size_t vector_bytes = ASSOCMEM_VECTOR_BYTES;
+
+template <class T>
+constexpr std::size_t lanes = vector_bytes / sizeof(T);
+
+template <class T, std::size_t count>
+struct VectorOf {
+    using Type [[gnu::vector_size(count * sizeof(T))]] = T;
+};
+
+template <class T, std::size_t count = lanes<T>>
+using Vector = typename VectorOf<T, count>::Type;
+
+// The unsigned integer as wide as T.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+constexpr std::size_t smaller(std::size_t a, std::size_t b) { return a < b ? a : b; }
+
+// Calls body(0), ..., body(count - 1) with compile-time indices, so that arrays stay in registers.
+template <std::size_t count, class Body>
+ASSOCMEM_INLINE void unrolled(const Body& body) {
+    [&]<std::size_t... index>(std::index_sequence<index...>) ASSOCMEM_INLINE_LAMBDA {
+        (body(std::integral_constant<std::size_t, index>{}), ...);
+    }(std::make_index_sequence<count>{});
+}
+
+// The vector whose lane i holds lane_value(i).
+template <class T, std::size_t count = lanes<T>, class LaneValue>
+ASSOCMEM_INLINE Vector<T, count> from_lanes(const LaneValue& lane_value) {
+    return [&]<std::size_t... lane>(std::index_sequence<lane...>) ASSOCMEM_INLINE_LAMBDA {
+        return Vector<T, count>{static_cast<T>(lane_value(lane))...};
+    }(std::make_index_sequence<count>{});
+}
+
+template <class T, std::size_t count = lanes<T>>
+ASSOCMEM_INLINE Vector<T, count> broadcast(T value) {
+    return value - Vector<T, count>{};
+}
+
+template <class T, std::size_t count = lanes<T>>
+ASSOCMEM_INLINE Vector<T, count> load(const T* source) {
+    Vector<T, count> vector;
+    __builtin_memcpy(&vector, source, sizeof vector);
+    return vector;
+}
+
+template <class T, class V>
+ASSOCMEM_INLINE void store(T* destination, V vector) {
+    __builtin_memcpy(destination, &vector, sizeof vector);
+}
+
+// a * b + c. Some targets fuse it, so it is the same on all only where the product is exact.
+template <class V>
+ASSOCMEM_INLINE V multiply_add(V a, V b, V c) {
+    [[maybe_unused]] constexpr bool single = sizeof a[0] == 4;
+#if defined(__AVX512F__)
+    if constexpr (sizeof a == 64 && single) return _mm512_fmadd_ps(a, b, c);
+    if constexpr (sizeof a == 64 && !single) return _mm512_fmadd_pd(a, b, c);
+#endif
+#if defined(__FMA__)
+    if constexpr (sizeof a == 32 && single) return _mm256_fmadd_ps(a, b, c);
+    if constexpr (sizeof a == 32 && !single) return _mm256_fmadd_pd(a, b, c);
+#elif defined(__aarch64__)
+    if constexpr (sizeof a == 16 && single) return vfmaq_f32(c, a, b);
+    if constexpr (sizeof a == 16 && !single) return vfmaq_f64(c, a, b);
+#endif
+    return a * b + c;
+}
+
+}  // namespace
+}  // namespace assocmem
