@@ -1,0 +1,9 @@
+"""Tensor-product representations of symbol structures, harmonic grammars, and their dynamics."""
+
+from assocmem.tpr._grammar import Grammar
+from assocmem.tpr._network import Network
+from assocmem.tpr._outcome import Outcome
+from assocmem.tpr._space import Space
+from assocmem.tpr._trees import Tree
+
+__all__ = ["Grammar", "Network", "Outcome", "Space", "Tree"]

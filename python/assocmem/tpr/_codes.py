@@ -1,0 +1,164 @@
+"""The vectors of the fillers, or of the roles."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from assocmem._arguments import check_float, check_int
+from assocmem._arrays import Array, as_numbers, contiguous, read_only, require_finite
+from assocmem._vectors import blocks, lengths, nonzero_lengths
+
+MAX_NUMBERS = 2**27
+_TOLERANCE = 1e-9
+
+
+def generator(seed: int, *stream: int) -> np.random.RandomState:
+    """Return one of the independent generators of a 64-bit seed."""
+    return np.random.RandomState([seed % 2**32, seed >> 32, *stream])
+
+
+def real_array(x: Any, name: str) -> Array:
+    array = contiguous(as_numbers(x, name), np.float64)
+    require_finite(array, name)
+    return array
+
+
+class Codes:
+    """One row for each symbol."""
+
+    def __init__(self, rows: Any, count: int, name: str) -> None:
+        self.rows = read_only(real_array(rows, name))
+        if self.rows.ndim != 2 or len(self.rows) != count:
+            raise ValueError(f"{name} must hold {count} vectors, got shape {self.rows.shape}")
+        self.dim = int(self.rows.shape[1])
+        self.lengths = nonzero_lengths(self.rows, name)
+
+    @classmethod
+    def random(
+        cls, count: int, dim: int | None, similarity: Any, kind: str, random: np.random.RandomState
+    ) -> Codes:
+        dim = count if dim is None else check_int(dim, f"{kind}_dim")
+        if count * dim > MAX_NUMBERS:
+            raise ValueError(
+                f"{count:,} {kind}s in {dim:,} dimensions exceed the limit of {MAX_NUMBERS:,} "
+                f"numbers: give a smaller {kind}_dim"
+            )
+        if similarity is not None:
+            rows = _similar(count, dim, similarity, kind, random)
+        elif dim >= count:
+            rows = _orthonormal(count, dim, random)
+        else:
+            rows = np.empty((count, dim))
+            for block in blocks(count, dim):
+                rows[block] = random.standard_normal(rows[block].shape)
+                rows[block] /= lengths(rows[block])[:, None]
+        return cls(rows, count, f"{kind}s")
+
+    @cached_property
+    def orthonormal(self) -> bool:
+        # Only the identity leaves random vectors in place, and trying a few costs no Gram matrix.
+        probes = np.random.RandomState(0).standard_normal((len(self.rows), 4))
+        with np.errstate(over="ignore", invalid="ignore"):
+            return len(self.rows) <= self.dim and bool(
+                abs(self.rows @ (self.rows.T @ probes) - probes).max() < 1e-11
+            )
+
+    @cached_property
+    def duals(self) -> Array | None:
+        """Rows with ``duals @ rows.T = I``, or None if the codes are linearly dependent."""
+        if len(self.rows) > self.dim:
+            return None
+        if self.orthonormal:
+            return self.rows
+        left, values, right = np.linalg.svd(self.rows / self.lengths[:, None], full_matrices=False)
+        if values[-1] < 1e-7 * values[0]:
+            return None
+        duals: Array = (left / values) @ right / self.lengths[:, None]
+        return duals
+
+    @cached_property
+    def readers(self) -> Array:
+        """Rows that read each symbol's share of a sum: exact duals, or else its own direction."""
+        if self.duals is not None:
+            return self.duals
+        readers: Array = self.rows / self.lengths[:, None] / self.lengths[:, None]
+        return readers
+
+    def strongest(self, vectors: Array, threshold: float) -> Array:
+        """Return each vector's most active or nearest symbol, or -1 if that is below `threshold`."""
+        best = np.full(len(vectors), -1)
+        sizes = lengths(vectors)
+        possible = np.flatnonzero((sizes * self._longest_reader >= threshold * 0.999) & (sizes > 0))
+        for block in blocks(len(possible), len(self.rows), minimum=128):
+            places = possible[block]
+            if self.duals is None:
+                units = (vectors[places] / sizes[places, None]).astype(np.float32)
+                symbols = (units @ self._directions.T).argmax(axis=1)
+            else:
+                symbols = (vectors[places] @ self.duals.T).argmax(axis=1)
+            activations = np.einsum("ij,ij->i", vectors[places], self.readers[symbols])
+            best[places] = np.where(activations >= threshold * (1 - _TOLERANCE), symbols, -1)
+        return best
+
+    @cached_property
+    def _longest_reader(self) -> float:
+        return float(lengths(self.readers).max())
+
+    @cached_property
+    def _directions(self) -> Array:
+        return (self.rows / self.lengths[:, None]).astype(np.float32)
+
+
+def _orthonormal(count: int, dim: int, random: np.random.RandomState) -> Array:
+    """Gram-Schmidt by blocks, since Ctrl-C cannot end one large factorisation."""
+    rows = np.empty((count, dim))
+    for start in range(0, count, 128):
+        block = random.standard_normal((min(128, count - start), dim))
+        for _ in range(2):
+            block -= (block @ rows[:start].T) @ rows[:start]
+        basis, triangle = np.linalg.qr(block.T)
+        # LAPACK builds differ in the signs that they choose.
+        rows[start : start + 128] = (basis * np.copysign(1, triangle.diagonal())).T
+    return rows
+
+
+def _similar(
+    count: int, dim: int, similarity: Any, kind: str, random: np.random.RandomState
+) -> Array:
+    name = f"{kind}_similarity"
+    gram = real_array(similarity, name)
+    if gram.ndim == 0:
+        common = check_float(float(gram), name, minimum=-1 / max(count - 1, 1), maximum=1)
+        if dim >= count:
+            # The square root of (1 - s) I + s 11' has the same form.
+            across, along = math.sqrt(1 - common), math.sqrt(max(0, 1 + (count - 1) * common))
+            rows = _orthonormal(count, dim, random)
+            similar: Array = across * rows + (along - across) * rows.mean(axis=0)
+            return similar
+        if common == 1:
+            return np.repeat(_orthonormal(1, dim, random), count, axis=0)
+        if dim < count - 1:
+            raise ValueError(f"{name} cannot be met by {count} codes with {kind}_dim={dim}")
+        gram = common + (1 - common) * np.eye(count)
+    if gram.shape != (count, count):
+        raise ValueError(f"{name} must be a number or of shape {count, count}, got {gram.shape}")
+    if abs(gram - gram.T).max() > 1e-6 or abs(gram.diagonal() - 1).max() > 1e-6:
+        raise ValueError(f"{name} must be symmetric, with ones on its diagonal")
+    values, vectors = np.linalg.eigh(gram)
+    if values[0] < -1e-7 * values[-1]:
+        raise ValueError(f"{name} must be positive semidefinite, but has eigenvalue {values[0]:.3g}")
+    values[values < 1e-12 * values[-1]] = 0
+    factor = vectors * np.sqrt(values)
+    if dim >= count:
+        # The symmetric root does not depend on which eigenvectors LAPACK picks.
+        similar = factor @ vectors.T @ _orthonormal(count, dim, random)
+    elif values[-dim - 1] < 1e-7 * values[-1]:
+        similar = factor[:, -dim:] @ _orthonormal(dim, dim, random)
+    else:
+        rank = np.count_nonzero(values)
+        raise ValueError(f"{name} has rank {rank}, so it cannot be met with {kind}_dim={dim}")
+    return similar

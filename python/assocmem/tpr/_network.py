@@ -1,0 +1,282 @@
+"""Gradient symbolic computation: a network that settles on the trees of a grammar."""
+
+import threading
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocmem._arguments import check_float, check_int, check_seed
+from assocmem._arrays import Array, as_rows
+from assocmem.tpr import _schedule
+from assocmem.tpr._bindings import Structure
+from assocmem.tpr._codes import generator, real_array
+from assocmem.tpr._dynamics import Ascent, Field, Landscape, Metric
+from assocmem.tpr._grammar import Grammar
+from assocmem.tpr._outcome import Outcome
+from assocmem.tpr._schedule import Stage
+from assocmem.tpr._space import Space
+
+MAX_NUMBERS = 2**27
+MAX_STEPS = 10**8
+_START_NOISE = 0.02
+_TIME_TO_REST = 10.0
+_BLOCK_NUMBERS = 2**16
+# Shared, so that networks pickle.
+_CALLS_LOCK = threading.Lock()
+
+
+class Network:
+    """A noisy ascent of harmony that turns blends of trees into single trees.
+
+    With input e, commitment q, and ``s_r`` the sum of squared activations in role r,
+
+        H = c'Wc/2 + e'c - beta/2 |c - z|^2 - q sum c^2 (1 - c)^2 - 30 sum (s_r - 1)^2
+
+    and ``dc = dH/dc dt + sqrt(2 T dt) noise``, while q rises by 1 in each unit of time. W is the
+    grammar's, with twice its biases on the diagonal. Bindings that no tree has stay at 0, unless
+    the start, the input or overlapping codes reach them.
+
+    Parameters
+    ----------
+    grammar : Grammar
+    space : Space, optional
+        Linearly independent codes for the grammar's fillers and roles. Steps are taken in its
+        neural coordinates, which matters only if the codes are not orthonormal.
+    temperature : float
+        T, the strength of the noise.
+    max_commitment : float
+        The value of q at which a run ends.
+    balanced : bool
+        Where trees differ in shape, replace the links by ``-8 (calls - answers)^2``, which counts
+        the squared activations of the mothers that call for a symbol and of the daughters that
+        answer. Without it, most runs of a richer grammar end in no tree.
+    seed : int
+        Fixes the results of each call in turn.
+
+    Examples
+    --------
+    >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2))
+    >>> sorted(network.settle().sentences)
+    ['A B', 'X Y']
+    """
+
+    def __init__(
+        self,
+        grammar: Grammar,
+        *,
+        space: Space | None = None,
+        temperature: float = 0.001,
+        max_commitment: float = 15.0,
+        balanced: bool = True,
+        seed: int = 0,
+    ) -> None:
+        if not isinstance(grammar, Grammar):
+            raise TypeError(f"grammar must be a tpr.Grammar, got {type(grammar).__name__}")
+        self._grammar = grammar
+        self._space = space
+        self._temperature = check_float(temperature, "temperature", minimum=0)
+        self._end = check_float(max_commitment, "max_commitment", above=0, maximum=10_000)
+        self._seed = check_seed(seed)
+        self._calls = 0
+        self._metric = None if space is None else _metric(space, grammar)
+        self._landscape = Landscape(grammar._weights, balanced)
+
+        stretch = self._metric.top_eigenvalue if self._metric else 1.0
+        self._step = min(0.005, 1.7 / (stretch * self._landscape.stiffness(self._end)))
+        if max(self._end, _TIME_TO_REST) > MAX_STEPS * self._step:
+            raise ValueError(
+                f"a stable run would take over {MAX_STEPS:,} steps: lower max_commitment, "
+                "or use codes that are less alike"
+            )
+        # Codes that overlap pass activity on to dead bindings, so then all of them must move.
+        among = np.arange(len(grammar._bindings)) if self._metric else grammar._weights.live
+        self._field = Field(self._landscape, among)
+
+    @property
+    def grammar(self) -> Grammar:
+        """The grammar."""
+        return self._grammar
+
+    @property
+    def space(self) -> Space:
+        """The space of the neural coordinates. The default, orthonormal one is made on demand."""
+        if self._space is None:
+            self._space = Space(self._grammar.fillers, self._grammar.roles, seed=self._seed)
+        return self._space
+
+    @property
+    def top_eigenvalue(self) -> float:
+        """The top eigenvalue of W among the live bindings, lam."""
+        return self._landscape.top_eigenvalue
+
+    @property
+    def beta(self) -> float:
+        """``0.1 + max(0, lam / (1 - z))``, where z is ``1 / sqrt(len(fillers))``.
+
+        With balances it is at most ``min(size, 7) / (4 z)``.
+        """
+        return self._landscape.beta
+
+    @property
+    def time_step(self) -> float:
+        """dt: 0.005, or less where stability asks."""
+        return self._step
+
+    def harmony(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
+        """Return H without input, for the conceptual states along the last axis of `c`.
+
+        Examples
+        --------
+        >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2))
+        >>> network.harmony(network.settle(trials=3).states).shape
+        (3,)
+        """
+        commitment = check_float(commitment, "commitment", minimum=0)
+        rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
+        return np.reshape([self._landscape.harmony(row, commitment) for row in rows], batch)[()]
+
+    def gradient(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
+        """Return dH/dc without input, in the shape of `c`.
+
+        Examples
+        --------
+        >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2))
+        >>> np.allclose(network.gradient(np.zeros(32)), network.beta / np.sqrt(8))
+        True
+        """
+        commitment = check_float(commitment, "commitment", minimum=0)
+        rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
+        return self._whole_field(rows.T, commitment).T.reshape(*batch, rows.shape[1])
+
+    def settle(
+        self, start: Structure | None = None, *, trials: int = 100, trace: bool = False
+    ) -> Outcome:
+        """Run without input, from `start` or from the point of rest, plus a little noise.
+
+        Parameters
+        ----------
+        start : structure, optional
+            Bindings, or a mapping from them to activations. Roles that it omits hold ``_``.
+        trials : int
+        trace : bool
+            Whether to keep the states along the way.
+
+        Raises
+        ------
+        OverflowError
+            If the run diverges.
+
+        Examples
+        --------
+        >>> grammar = am.tpr.Grammar("S -> A B | X Y", size=2)
+        >>> am.tpr.Network(grammar).settle(next(grammar.trees())).ungrammatical
+        0
+        """
+        state = None
+        if start is not None:
+            state = self._grammar._bindings.conceptual(start)
+            by_role = state.reshape(len(self._grammar.roles), -1)
+            by_role[~by_role.any(axis=1), self._grammar._form.null] = 1
+        return self._run(state, [Stage(self._end, {})], trials, trace)
+
+    def parse(
+        self,
+        words: str | Iterable[str],
+        policy: Iterable[float] | None = None,
+        *,
+        trials: int = 100,
+        decay: float = 1.0,
+        trace: bool = False,
+    ) -> Outcome:
+        """Read a sentence word by word, from the point of rest. Like people, it can misread.
+
+        Parameters
+        ----------
+        words : str or sequence of str
+            As many as the grammar's size. Word k adds 2 to the input of ``word/(k-1,k)``.
+        policy : sequence of float, optional
+            The commitment at which each word ends. The default is 1, 2, and so on, scaled down if
+            that would pass `max_commitment`.
+        trials : int
+        decay : float
+            From 0 to 1: what the input is multiplied by after each word.
+        trace : bool
+            Whether to keep the states along the way.
+
+        Raises
+        ------
+        KeyError
+            If a word is not in the grammar.
+        OverflowError
+            If the run diverges.
+
+        Examples
+        --------
+        >>> am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2)).parse("X Y").sentences
+        Counter({'X Y': 100})
+        """
+        stages = _schedule.reading(self._grammar, words, policy, decay, self._end)
+        return self._run(None, stages, trials, trace)
+
+    @cached_property
+    def _whole_field(self) -> Field:
+        return Field(self._landscape, np.arange(len(self._grammar._bindings)), np.float64)
+
+    @cached_property
+    def _rest(self) -> Array:
+        among = self._field.among
+        state = self._landscape.centres[among, None].astype(np.float32)
+        ascent = Ascent(self._field, self._metric, state, self._step, 0.0, generator(0))
+        ascent.run(_TIME_TO_REST, {}, commitment_rate=0.0)
+        return np.bincount(among, state[:, 0], len(self._grammar._bindings))
+
+    def _run(self, start: Array | None, stages: list[Stage], trials: int, trace: bool) -> Outcome:
+        grammar, count = self._grammar, len(self._grammar._bindings)
+        stages = _schedule.subdivide(stages)
+        trials = check_int(trials, "trials", minimum=0)
+        kept = trials * count * (len(stages) if trace else 1)
+        if kept > MAX_NUMBERS:
+            raise ValueError(
+                f"{trials:,} trials would keep {kept:,} numbers, and the limit is {MAX_NUMBERS:,}: "
+                f"ask for fewer trials{', or no trace' if trace else ''}"
+            )
+        start = self._rest if start is None else start
+        active = np.array([*np.flatnonzero(start), *stages[-1].inputs], np.intp)
+        among = np.union1d(self._field.among, active)
+        field = self._field if len(among) == len(self._field.among) else Field(self._landscape, among)
+        with _CALLS_LOCK:
+            self._calls += 1
+            random = generator(self._seed, 2, self._calls)
+
+        states = np.zeros((trials, count))
+        history = np.zeros((len(stages), trials, count), np.float32) if trace else None
+        width = max(32, _BLOCK_NUMBERS // len(among))
+        for first in range(0, trials, width):
+            block = slice(first, min(first + width, trials))
+            noise = random.normal(0, _START_NOISE, (len(among), block.stop - first))
+            with np.errstate(over="ignore"):
+                state = (start[among, None] + noise).astype(np.float32)
+            ascent = Ascent(field, self._metric, state, self._step, self._temperature, random)
+            for index, stage in enumerate(stages):
+                ascent.run(stage.until, stage.inputs)
+                if history is not None:
+                    history[index, block][:, among] = state.T
+            states[block, among] = state.T
+
+        winners = states.reshape(trials, len(grammar.roles), len(grammar.fillers)).argmax(axis=2)
+        distinct = {row.tobytes(): row for row in winners}
+        trees = {key: grammar._tree_of(row) for key, row in distinct.items()}
+        times = np.array([stage.until for stage in stages]) if trace else None
+        return Outcome(grammar, [trees[row.tobytes()] for row in winners], states, history, times)
+
+
+def _metric(space: Space, grammar: Grammar) -> Metric | None:
+    if not isinstance(space, Space):
+        raise TypeError(f"space must be a tpr.Space, got {type(space).__name__}")
+    if (space.fillers, space.roles) != (grammar.fillers, grammar.roles):
+        raise ValueError("space must have the grammar's fillers and roles, in the same order")
+    if space._fillers.orthonormal and space._roles.orthonormal:
+        return None
+    return Metric(*space._duals())

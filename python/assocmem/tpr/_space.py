@@ -1,0 +1,260 @@
+"""Structures as sums of outer products."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocmem._arguments import check_float, check_seed
+from assocmem._arrays import Array, as_numbers, as_rows, require_finite
+from assocmem._names import Name
+from assocmem._storage import Saveable, State
+from assocmem._vectors import blocks
+from assocmem.codebook import Codebook
+from assocmem.tpr._bindings import Bindings, Structure, Symbols
+from assocmem.tpr._codes import Codes, generator
+
+
+class Space(Saveable, saved_as="Space"):
+    """A vector space in which a structure is the sum of its filler-role bindings.
+
+    With the codes as the columns of F and R, the activations C (fillers by roles) have the
+    *neural* vector ``a = vec(F C R')``. The *conceptual* vector is ``vec(C)``. In both, the filler
+    index runs fastest.
+
+    A *structure* is an iterable of bindings, each ``"filler/role"`` or ``(filler, role)``, or a
+    mapping from bindings to activations.
+
+    Parameters
+    ----------
+    fillers, roles : sequence of str or int, or Codebook
+        Names, which get random unit codes, or a real codebook, whose vectors are used as they are.
+    filler_dim, role_dim : int, optional
+        The length of a code; by default the number of symbols. Codes are orthonormal if there is
+        room for that, and independent random directions otherwise.
+    filler_similarity, role_similarity : float or array_like, optional
+        The dot product of every two codes, or their whole Gram matrix.
+    seed : int
+
+    Examples
+    --------
+    >>> space = am.tpr.Space(["dog", "bites", "man"], ["agent", "action", "patient"])
+    >>> a = space.encode(["man/agent", "bites/action", ("dog", "patient")])
+    >>> a.shape
+    (9,)
+    >>> space.decode(a)
+    {'agent': 'man', 'action': 'bites', 'patient': 'dog'}
+    """
+
+    def __init__(
+        self,
+        fillers: Iterable[Name] | Codebook,
+        roles: Iterable[Name] | Codebook,
+        *,
+        filler_dim: int | None = None,
+        role_dim: int | None = None,
+        filler_similarity: ArrayLike | None = None,
+        role_similarity: ArrayLike | None = None,
+        seed: int = 0,
+    ) -> None:
+        seed = check_seed(seed)
+        self._bindings = names = Bindings(fillers, roles)
+        self._fillers = _codes(fillers, names.fillers, filler_dim, filler_similarity, seed)
+        self._roles = _codes(roles, names.roles, role_dim, role_similarity, seed)
+
+    @property
+    def fillers(self) -> tuple[Name, ...]:
+        """The fillers' names."""
+        return self._bindings.fillers.names
+
+    @property
+    def roles(self) -> tuple[Name, ...]:
+        """The roles' names."""
+        return self._bindings.roles.names
+
+    @property
+    def bindings(self) -> tuple[str, ...]:
+        """The names ``"filler/role"``; filler f in role r has number ``f + len(fillers) * r``."""
+        return self._bindings.names
+
+    @property
+    def dim(self) -> int:
+        """The length of a neural vector, ``filler_dim * role_dim``."""
+        return self._fillers.dim * self._roles.dim
+
+    @property
+    def filler_codes(self) -> Array:
+        """F, of shape ``(filler_dim, len(fillers))``, read-only."""
+        return self._fillers.rows.T
+
+    @property
+    def role_codes(self) -> Array:
+        """R, of shape ``(role_dim, len(roles))``, read-only."""
+        return self._roles.rows.T
+
+    def __repr__(self) -> str:
+        return f"<Space of {len(self.fillers):,} fillers, {len(self.roles):,} roles, dim={self.dim}>"
+
+    def encode(self, structure: Structure) -> Array:
+        """Return the neural vector of a structure, of shape ``(dim,)``.
+
+        Examples
+        --------
+        >>> space = am.tpr.Space(["A", "B"], ["left", "right"])
+        >>> np.allclose(space.encode({"A/left": 0.5}), space.encode(["A/left"]) / 2)
+        True
+        """
+        vector = np.empty((self._roles.dim, self._fillers.dim))
+        self._encode_into(vector, structure)
+        return vector.ravel()
+
+    def encode_many(self, structures: Iterable[Structure]) -> Array:
+        """Return a matrix with the neural vector of each structure as a row.
+
+        Examples
+        --------
+        >>> am.tpr.Space(["A", "B"], [0, 1]).encode_many([[("A", 0)], [("B", 1)], []]).shape
+        (3, 4)
+        """
+        if isinstance(structures, str) or not isinstance(structures, Iterable):
+            raise TypeError(f"structures must be an iterable of structures, got {structures!r}")
+        structures = list(structures)
+        vectors = np.empty((len(structures), self._roles.dim, self._fillers.dim))
+        for vector, structure in zip(vectors, structures, strict=True):
+            self._encode_into(vector, structure)
+        return vectors.reshape(-1, self.dim)
+
+    def to_conceptual(self, a: ArrayLike) -> Array:
+        """Return ``vec(F+ A R+')``, the activation of each binding, along the last axis.
+
+        Raises
+        ------
+        ValueError
+            If the codes are linearly dependent, as with fewer dimensions than symbols.
+
+        Examples
+        --------
+        >>> space = am.tpr.Space(["A", "B"], ["left", "right"])
+        >>> np.allclose(space.to_conceptual(space.encode(["B/left"])), [0, 1, 0, 0])
+        True
+        """
+        fillers, roles = self._duals()
+        return _change_basis(a, "a", fillers.T, roles)
+
+    def to_neural(self, c: ArrayLike) -> Array:
+        """Return ``vec(F C R')`` for the bindings' activations along the last axis of `c`.
+
+        Examples
+        --------
+        >>> space = am.tpr.Space(["A", "B"], ["left", "right"])
+        >>> np.allclose(space.to_neural([0, 1, 0, 0]), space.encode(["B/left"]))
+        True
+        """
+        return _change_basis(c, "c", self._fillers.rows, self._roles.rows.T)
+
+    def unbind(self, a: ArrayLike, role: Name) -> Array:
+        """Return the filler vector in `role`, of shape ``(..., filler_dim)``.
+
+        It is exact if the roles' codes are linearly independent.
+
+        Examples
+        --------
+        >>> space = am.tpr.Space(["A", "B"], ["left", "right"])
+        >>> filler = space.unbind(space.encode(["B/left", "A/right"]), "left")
+        >>> np.allclose(filler, space.filler_codes[:, 1])
+        True
+        """
+        reader = self._roles.readers[self._bindings.roles.position(role)]
+        return _change_basis(a, "a", self._fillers.dim, reader[None])
+
+    def decode(self, a: ArrayLike, *, threshold: float = 0.25) -> Any:
+        """Return ``{role: filler}``, or a list of them for a batch.
+
+        Each role gets its most active filler, or the nearest by cosine if the fillers' codes are
+        linearly dependent. A role is left out if that filler's activation is below `threshold`.
+
+        Examples
+        --------
+        >>> space = am.tpr.Space([f"word{i}" for i in range(1000)], range(9), filler_dim=64)
+        >>> space.decode(space.encode([("word7", 0), ("word42", 5)]))
+        {0: 'word7', 5: 'word42'}
+        """
+        threshold = check_float(threshold, "threshold", minimum=0)
+        rows, batch = _finite_rows(a, "a", self.dim)
+        fillers, roles, width = self.fillers, self.roles, self._fillers.dim
+        decoded = np.empty(len(rows), object)
+        for block in blocks(len(rows), max(self.dim, len(roles) * width)):
+            unbound = self._roles.readers @ rows[block].reshape(-1, self._roles.dim, width)
+            best = self._fillers.strongest(unbound.reshape(-1, width), threshold)
+            decoded[block] = [
+                {role: fillers[f] for role, f in zip(roles, chosen, strict=True) if f >= 0}
+                for chosen in best.reshape(-1, len(roles)).tolist()
+            ]
+        return decoded.reshape(batch).tolist()
+
+    def _encode_into(self, vector: Array, structure: Structure) -> None:
+        fillers, roles, activations = self._bindings.read(structure)
+        if not fillers:
+            vector[:] = 0
+        for block in blocks(len(fillers), max(vector.shape)):
+            role_codes = self._roles.rows.take(roles[block], axis=0).T
+            if activations:
+                role_codes *= activations[block]
+            filler_codes = self._fillers.rows.take(fillers[block], axis=0)
+            if block.start:
+                vector += role_codes @ filler_codes
+            else:
+                np.matmul(role_codes, filler_codes, out=vector)
+
+    def _duals(self) -> tuple[Array, Array]:
+        fillers, roles = self._fillers.duals, self._roles.duals
+        if fillers is None or roles is None:
+            kind, codes = ("filler", self._fillers) if fillers is None else ("role", self._roles)
+            raise ValueError(
+                f"the codes of {len(codes.rows):,} {kind}s in {codes.dim:,} dimensions are "
+                "linearly dependent, so there are no conceptual coordinates: use decode or unbind"
+            )
+        return fillers, roles
+
+    def _state(self) -> State:
+        return {
+            "fillers": Codebook._adopt(self.fillers, self._fillers.rows),
+            "roles": Codebook._adopt(self.roles, self._roles.rows),
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Space:
+        if not all(isinstance(part, Codebook) for part in state.values()):
+            raise ValueError("its fillers and roles must be codebooks")
+        return cls(state["fillers"], state["roles"])
+
+
+def _codes(given: object, symbols: Symbols, dim: int | None, similarity: Any, seed: int) -> Codes:
+    kind = symbols.kind
+    if not isinstance(given, Codebook):
+        return Codes.random(len(symbols), dim, similarity, kind, generator(seed, kind == "role"))
+    if similarity is not None or dim not in (None, given.dim):
+        raise ValueError(f"{kind}s is a Codebook, which fixes {kind}_dim and {kind}_similarity")
+    return Codes(given.vectors, len(symbols), f"{kind}s")
+
+
+def _finite_rows(x: ArrayLike, name: str, dim: int) -> tuple[Array, tuple[int, ...]]:
+    array = as_numbers(x, name)
+    require_finite(array, name)
+    return as_rows(array, name, dim)
+
+
+def _change_basis(x: ArrayLike, name: str, fillers: Array | int, roles: Array) -> Array:
+    """Return ``roles @ X @ fillers`` for each X. An integer stands for an identity of that size."""
+    before, after = (fillers, fillers) if isinstance(fillers, int) else fillers.shape
+    rows, batch = _finite_rows(x, name, roles.shape[1] * before)
+    result = np.empty((len(rows), len(roles), after))
+    for block in blocks(len(rows), max(rows.shape[1], len(roles) * after)):
+        matrices = rows[block].reshape(-1, before)
+        if not isinstance(fillers, int):
+            matrices = matrices @ fillers
+        np.matmul(roles, matrices.reshape(-1, roles.shape[1], after), out=result[block])
+    return result.reshape(*batch, len(roles) * after)
