@@ -9,17 +9,27 @@
 namespace assocmem {
 namespace {
 
-// The stages whose pairs lie inside one vector.
+// The stage of a `stride` below lanes<T>, whose pairs lie inside one vector.
+template <class T, std::size_t stride>
+ASSOCMEM_INLINE Vector<T> lane_stage(Vector<T> x) {
+    const auto partner = [&]<std::size_t... lane>(std::index_sequence<lane...>) {
+        return __builtin_shufflevector(x, x, (lane ^ stride)...);
+    }(std::make_index_sequence<lanes<T>>{});
+    const auto sign = from_lanes<T>([](std::size_t lane) { return lane & stride ? -1 : 1; });
+    if constexpr (std::is_integral_v<T>) {
+        return sign == 1 ? partner + x : partner - x;
+    } else {
+        return multiply_add(x, sign, partner);
+    }
+}
+
+// The stages inside one vector whose strides are bits of `strides`.
 template <class T, std::size_t stride = 1>
-ASSOCMEM_INLINE Vector<T> lane_stages(Vector<T> x) {
+ASSOCMEM_INLINE Vector<T> lane_stages(Vector<T> x, std::size_t strides = lanes<T> - 1) {
     if constexpr (stride == lanes<T>) {
         return x;
     } else {
-        const auto partner = [&]<std::size_t... lane>(std::index_sequence<lane...>) {
-            return __builtin_shufflevector(x, x, (lane ^ stride)...);
-        }(std::make_index_sequence<lanes<T>>{});
-        const auto sign = from_lanes<T>([](std::size_t lane) { return lane & stride ? -1 : 1; });
-        return lane_stages<T, 2 * stride>(multiply_add(x, sign, partner));
+        return lane_stages<T, 2 * stride>(strides & stride ? lane_stage<T, stride>(x) : x, strides);
     }
 }
 
@@ -31,7 +41,11 @@ ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[radix]) {
             if constexpr ((i & stride) == 0) {
                 const Vector<T> a = x[i], b = x[i + stride];
                 x[i] = a + b;
-                x[i + stride] = multiply_add(b, broadcast<T>(-1), a);
+                if constexpr (std::is_integral_v<T>) {
+                    x[i + stride] = a - b;
+                } else {
+                    x[i + stride] = multiply_add(b, broadcast<T>(-1), a);
+                }
             }
         });
         vector_stages<T, radix, 2 * stride>(x);

@@ -74,6 +74,37 @@ ASSOCMEM_INLINE void store(T* destination, V vector) {
     __builtin_memcpy(destination, &vector, sizeof vector);
 }
 
+// The first `count` lanes from memory, and zeros. Nothing beyond them is touched.
+template <class T>
+ASSOCMEM_INLINE Vector<T> load_part(const T* source, std::size_t count) {
+#if defined(__AVX512F__)
+    const auto mask = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
+    return reinterpret_cast<Vector<T>>(_mm512_maskz_loadu_epi32(mask, source));
+#elif defined(__AVX2__)
+    const auto mask = from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
+    return reinterpret_cast<Vector<T>>(_mm256_maskload_epi32(reinterpret_cast<const int*>(source),
+                                                             reinterpret_cast<__m256i>(mask)));
+#else
+    return from_lanes<T>([&](std::size_t lane) { return lane < count ? source[lane] : T{}; });
+#endif
+}
+
+template <class T>
+ASSOCMEM_INLINE void store_part(T* destination, std::size_t count, Vector<T> vector) {
+#if defined(__AVX512F__)
+    const auto mask = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
+    _mm512_mask_storeu_epi32(destination, mask, reinterpret_cast<__m512i>(vector));
+#elif defined(__AVX2__)
+    const auto mask = from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
+    _mm256_maskstore_epi32(reinterpret_cast<int*>(destination), reinterpret_cast<__m256i>(mask),
+                           reinterpret_cast<__m256i>(vector));
+#else
+    unrolled<lanes<T>>([&](auto lane) ASSOCMEM_INLINE_LAMBDA {
+        if (lane < count) destination[lane] = vector[lane()];
+    });
+#endif
+}
+
 // a * b + c. Some targets fuse it, so it is the same on all only where the product is exact.
 template <class V>
 ASSOCMEM_INLINE V multiply_add(V a, V b, V c) {

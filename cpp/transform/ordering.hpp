@@ -1,0 +1,14 @@
+// The other orders in which the Walsh functions are listed.
+#pragma once
+
+#include "transform/fwht.hpp"
+
+namespace assocmem {
+
+enum class Ordering { sequency, dyadic };
+
+// Copies a transform from natural order into `ordering`. The two arrays must not overlap.
+template <class T>
+void reorder(const T* natural, T* destination, const Shape& shape, Ordering ordering);
+
+}  // namespace assocmem

@@ -1,0 +1,138 @@
+#include "transform/rotation.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/interrupt.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/random.hpp"
+#include "runtime/target.hpp"
+#include "simd/transform_kernels.hpp"
+#include "transform/fwht.hpp"
+
+namespace assocmem {
+namespace {
+
+constexpr std::size_t rounds = 3;
+constexpr std::size_t signs_per_draw = 64;
+// All steps run on one batch of rows while it is in the first-level cache.
+constexpr std::size_t batch_bytes = std::size_t{8} << 10;
+constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
+
+// H D, or D H, on a window that is too long for one kernel.
+template <class T>
+void transform_long(const Rows<T>& row, std::size_t length, const T* diagonal, bool forward) {
+    const auto multiply = kernels<TransformKernels>().diagonals<T>().multiply;
+    if (forward) multiply(row, length, diagonal);
+    fwht(forward ? row.destination : row.source, row.destination, {1, length});
+    if (!forward) multiply({row.destination, row.destination, 1, 0}, length, diagonal);
+}
+
+}  // namespace
+
+Rotation::Rotation(std::size_t dim, std::uint64_t seed) : dim_(dim), seed_(seed) {
+    if (dim < 1 || dim > max_dim) {
+        throw std::invalid_argument("dim must be from 1 to " + std::to_string(max_dim) + ", got " +
+                                    std::to_string(dim));
+    }
+    const auto add = [&](bool crosses, std::size_t offset, std::size_t length) {
+        steps_.push_back({crosses, offset, length, table_size_});
+        table_size_ += round_up(steps_.back().signs(), signs_per_draw);
+    };
+    const std::size_t window = std::bit_floor(dim);
+    for (std::size_t round = 0; round < rounds; ++round) {
+        // The two windows may share as little as one element: the crossing evens them out.
+        if (window < dim && round > 0) add(true, 0, dim);
+        add(false, 0, window);
+        if (window < dim) add(false, dim - window, window);
+    }
+}
+
+Rotation::~Rotation() {
+    std::apply([](auto&... table) { (delete table.load(), ...); }, tables_);
+}
+
+// Threads that race here each fill a table, and the first one is kept. A lock could be held by a
+// thread that a forked child does not have.
+template <class T>
+const T* Rotation::table() const {
+    auto& shared = std::get<std::atomic<Buffer<T>*>>(tables_);
+    Buffer<T>* kept = shared.load();
+    if (kept != nullptr) return kept->data();
+
+    auto filled = std::make_unique<Buffer<T>>(table_size_);
+    Random random(seed_);
+    for (const Step& step : steps_) {
+        const double terms = step.crosses ? 2 : static_cast<double>(step.length);
+        const auto scale = static_cast<T>(std::sqrt(1 / terms));
+        const T values[] = {scale, -scale};
+        T* diagonal = filled->data() + step.diagonal;
+        for (std::size_t at = 0; at < step.signs(); at += signs_per_draw) {
+            const std::uint64_t bits = random.next();
+            for (std::size_t i = 0; i < signs_per_draw; ++i)
+                diagonal[at + i] = values[bits >> i & 1];
+        }
+        poll_interrupt();
+    }
+    return shared.compare_exchange_strong(kept, filled.get()) ? filled.release()->data()
+                                                              : kept->data();
+}
+
+template <class T>
+void Rotation::run(const T* source, T* destination, std::size_t count, Direction direction) const {
+    if (count == 0) return;
+    const DiagonalKernels<T>& kernel = kernels<TransformKernels>().diagonals<T>();
+    const bool forward = direction == Direction::forward;
+    const auto transform =
+        forward ? kernel.multiply_then_transform : kernel.transform_then_multiply;
+    const auto cross = forward ? kernel.cross : kernel.uncross;
+    const T* signs = table<T>();
+
+    const auto run_batch = [&](const T* from, T* to, std::size_t size) {
+        if (from != to && steps_[0].length < dim_) {
+            std::copy_n(from, size * dim_, to);
+            from = to;
+        }
+        for (std::size_t i = 0; i < steps_.size(); ++i, from = to) {
+            const Step& step = steps_[forward ? i : steps_.size() - 1 - i];
+            const Rows<T> rows{from + step.offset, to + step.offset, size, dim_};
+            if (step.crosses) {
+                cross(rows, step.length, signs + step.diagonal);
+            } else if (step.length * sizeof(T) <= block_bytes) {
+                transform(rows, step.length, signs + step.diagonal);
+            } else {
+                transform_long(rows, step.length, signs + step.diagonal, forward);
+            }
+        }
+    };
+    if (count == 1) return run_batch(source, destination, 1);
+    const std::size_t batch = ceil_div(batch_bytes, dim_ * sizeof(T));
+    parallel_for(count, ceil_div(chunk_bytes, dim_ * sizeof(T)),
+                 [&](std::size_t begin, std::size_t end) {
+                     for (std::size_t row = begin; row < end; row += batch) {
+                         run_batch(source + row * dim_, destination + row * dim_,
+                                   std::min(batch, end - row));
+                     }
+                 });
+}
+
+template <class T>
+void Rotation::apply(const T* source, T* destination, std::size_t count) const {
+    run(source, destination, count, Direction::forward);
+}
+
+template <class T>
+void Rotation::invert(const T* source, T* destination, std::size_t count) const {
+    run(source, destination, count, Direction::backward);
+}
+
+template void Rotation::apply(const float*, float*, std::size_t) const;
+template void Rotation::apply(const double*, double*, std::size_t) const;
+template void Rotation::invert(const float*, float*, std::size_t) const;
+template void Rotation::invert(const double*, double*, std::size_t) const;
+
+}  // namespace assocmem

@@ -1,0 +1,60 @@
+// A seeded orthogonal map for any dimension. docs/transform.md gives its definition.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include "runtime/buffer.hpp"
+
+namespace assocmem {
+
+// Any number of threads may use one rotation at once.
+class Rotation {
+  public:
+    static constexpr std::size_t max_dim = std::size_t{1} << 26;
+
+    // Throws std::invalid_argument unless 1 <= dim <= max_dim.
+    Rotation(std::size_t dim, std::uint64_t seed);
+    ~Rotation();
+    Rotation(const Rotation&) = delete;
+    Rotation& operator=(const Rotation&) = delete;
+
+    std::size_t dim() const { return dim_; }
+    std::uint64_t seed() const { return seed_; }
+
+    // Map `count` contiguous rows of float or double. The destination is the source or does not
+    // overlap it. The first call for a type allocates its tables.
+    template <class T>
+    void apply(const T* source, T* destination, std::size_t count) const;
+    template <class T>
+    void invert(const T* source, T* destination, std::size_t count) const;
+
+  private:
+    enum class Direction { forward, backward };
+
+    // A transform of `length` elements from `offset` on, or a crossing of the row's two halves.
+    struct Step {
+        bool crosses;
+        std::size_t offset, length;
+        std::size_t diagonal;  // Where its signs start in the table.
+
+        std::size_t signs() const { return crosses ? length / 2 : length; }
+    };
+
+    template <class T>
+    const T* table() const;
+    template <class T>
+    void run(const T* source, T* destination, std::size_t count, Direction direction) const;
+
+    std::size_t dim_;
+    std::uint64_t seed_;
+    std::vector<Step> steps_;
+    std::size_t table_size_ = 0;
+    // The signs of all steps, times the scale that makes each step orthogonal.
+    mutable std::tuple<std::atomic<Buffer<float>*>, std::atomic<Buffer<double>*>> tables_;
+};
+
+}  // namespace assocmem
