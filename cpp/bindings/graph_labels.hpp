@@ -1,0 +1,40 @@
+// Node names and graph arrays, between Python and the core.
+#pragma once
+
+#include "bindings/support.hpp"
+#include "graph/labels.hpp"
+
+namespace assocmem::bindings {
+
+// Reads an int or a str. The label is valid while `node` and this object live.
+class NodeArgument {
+  public:
+    // `name` and `index`, unless that is negative, go into error messages.
+    NodeArgument(py::handle node, const char* name, py::ssize_t index = -1);
+    graph::Label label = 0;
+
+  private:
+    py::object encoded_;
+};
+
+graph::Labels read_labels(const py::list& nodes, const char* name);
+
+// Any real number but a bool.
+double read_real(py::handle value, const char* name);
+
+py::object to_python(graph::Label label);
+
+// An object array if `as_objects` or if there is text, and otherwise an int64 array.
+py::object to_array(graph::Labels&& labels, bool as_objects);
+
+// Hands the vector's memory to NumPy.
+template <class T>
+Array<T> to_array(std::vector<T>&& values) {
+    auto owned = std::make_unique<std::vector<T>>(std::move(values));
+    const py::capsule owner(owned.get(),
+                            [](void* held) { delete static_cast<std::vector<T>*>(held); });
+    const std::vector<T>* held = owned.release();
+    return Array<T>(std::ssize(*held), held->data(), owner);
+}
+
+}  // namespace assocmem::bindings

@@ -1,0 +1,120 @@
+#include "graph/edge_queue.hpp"
+
+#include <utility>
+
+namespace assocmem::graph {
+
+Ranked EdgeQueue::keyed(Id edge, Id guest) {
+    const ExactSum offset = store_.nodes[guest].offset;
+    desks_[guest].keyed_at = std::max(desks_[guest].keyed_at, offset.value());
+    const ExactSum key = store_.edges[edge].base + offset;
+    return {lifts_ != nullptr ? key + (*lifts_)[edge] : key, edge, guest};
+}
+
+void EdgeQueue::assign(Id edge, Id owner) {
+    filings_[edge].owner = owner;
+    Desk& guest = desks_[store_.edges[edge].other(owner)];
+    filings_[edge].next_of_guest = std::exchange(guest.first_as_guest, edge);
+}
+
+void EdgeQueue::add(Id edge) {
+    if (desks_.size() < store_.nodes.id_bound()) desks_.resize(store_.nodes.id_bound());
+    while (filings_.size() <= edge) filings_.emplace_back();
+    const Edge& added = store_.edges[edge];
+    assign(edge, degrees_[added.u] >= degrees_[added.v] ? added.u : Id{added.v});
+    if (!added.is_pinned) readmit(edge);
+}
+
+void EdgeQueue::readmit(Id edge) {
+    const Id owner = filings_[edge].owner;
+    desks_[owner].owned.push(keyed(edge, store_.edges[edge].other(owner)), edge_placed());
+    if (filings_[edge].position == 0) announce(owner);
+}
+
+void EdgeQueue::withdraw(Id edge) {
+    const Id position = std::exchange(filings_[edge].position, none);
+    if (position == none) return;
+    const Id owner = filings_[edge].owner;
+    Desk& desk = desks_[owner];
+    desk.owned.erase(position, edge_placed());
+    if (desk.owned.entries.empty()) {
+        owners_.erase(std::exchange(desk.position, none), owner_placed());
+    } else if (position == 0) {
+        announce(owner);
+    }
+}
+
+void EdgeQueue::announce(Id owner) {
+    const Desk& desk = desks_[owner];
+    const Ranked& top = desk.owned.entries[0];
+    const Ranked entry{top.key + store_.nodes[owner].offset, top.edge, owner};
+    if (desk.position == none) return owners_.push(entry, owner_placed());
+    owners_.replace(desk.position, entry, owner_placed());
+}
+
+void EdgeQueue::edge_fell(Id edge) {
+    const Filing& filing = filings_[edge];
+    if (filing.position == none) return;
+    Heap& owned = desks_[filing.owner].owned;
+    const Ranked entry = keyed(edge, store_.edges[edge].other(filing.owner));
+    if (!(entry < owned.entries[filing.position])) return;
+    owned.replace(filing.position, entry, edge_placed());
+    if (filing.position == 0) announce(filing.owner);
+}
+
+void EdgeQueue::node_fell(Id node) {
+    if (store_.nodes[node].offset.value() <= desks_[node].keyed_at) visit_as_guest(node);
+    if (desks_[node].position != none) announce(node);
+}
+
+// Lowers the keys that count on this node's offset, and takes over the edges that it should own.
+void EdgeQueue::visit_as_guest(Id node) {
+    desks_[node].keyed_at = -HUGE_VAL;
+    for (Id* link = &desks_[node].first_as_guest; *link != none;) {
+        const Id edge = *link;
+        Filing& filing = filings_[edge];
+        if (store_.edges[edge].is_removed()) {
+            *link = filing.next_of_guest;
+        } else if (should_take_over(node, filing.owner)) {
+            *link = filing.next_of_guest;
+            withdraw(edge);
+            assign(edge, node);
+            if (!store_.edges[edge].is_pinned) readmit(edge);
+        } else {
+            edge_fell(edge);
+            link = &filing.next_of_guest;
+        }
+    }
+}
+
+// True if the top's key is its true key. Otherwise brings it up to date.
+bool EdgeQueue::confirm_top() {
+    const Ranked top = owners_.entries[0];
+    Heap& owned = desks_[top.node].owned;
+    const Ranked stored = owned.entries[0];
+    const Ranked actual = keyed(stored.edge, stored.node);
+    if (stored.key < actual.key) {
+        owned.replace(0, actual, edge_placed());
+        announce(top.node);
+        if (should_take_over(stored.node, top.node)) visit_as_guest(stored.node);
+        return false;
+    }
+    if (top.edge == stored.edge && !(top.key < stored.key + store_.nodes[top.node].offset)) {
+        return true;
+    }
+    announce(top.node);
+    return false;
+}
+
+// The new ids are in the order of the old, so every heap stays a heap.
+void EdgeQueue::renumber(const Buffer<Id>& new_ids) {
+    for (Ranked& entry : owners_.entries) entry.edge = new_ids[entry.edge];
+    for (Desk& desk : desks_) {
+        desk.first_as_guest = none;
+        for (Ranked& entry : desk.owned.entries) entry.edge = new_ids[entry.edge];
+    }
+    close_gaps(filings_, new_ids, store_.edges.size());
+    for (Id edge = 0; edge < filings_.size(); ++edge) assign(edge, filings_[edge].owner);
+}
+
+}  // namespace assocmem::graph

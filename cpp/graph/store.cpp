@@ -1,0 +1,58 @@
+#include "graph/store.hpp"
+
+namespace assocmem::graph {
+
+Id Store::find_edge(Label u, Label v) const {
+    const Lookup first = nodes.lookup(u), second = nodes.lookup(v);
+    const Id a = nodes.find(first), b = nodes.find(second);
+    return a == none || b == none ? none : find_edge(a, b, edge_hash(first, second));
+}
+
+Id Store::edge_at(Label u, Label v) const {
+    const Id first = nodes.at(u);
+    const Id id = find_edge(first, nodes.at(v));
+    if (id == none) {
+        throw NotFound("the graph has no edge between " + u.quoted() + " and " + v.quoted());
+    }
+    return id;
+}
+
+void Store::grow(std::size_t count, std::size_t expected) {
+    if (num_edges() + count > max_count) {
+        throw std::overflow_error("a graph holds at most 10^9 edges");
+    }
+    // A forecast saves copying, but may be wrong, so it is trusted only so far.
+    expected = std::min({expected, 15 * num_edges(), max_count - num_edges() - count});
+    if (edges.size() + count > edges.capacity()) {
+        edges.reserve(std::max(2 * edges.size(), edges.size() + count + expected));
+    }
+    if (num_edges() + count > table_.capacity()) table_.reserve(num_edges() + count + expected / 2);
+}
+
+void Store::remove_edge(Id id) noexcept {
+    Edge& edge = edges[id];
+    table_.erase(edge_hash(edge.u, edge.v), id);
+    if (edge.is_pinned) pins.erase(id);
+    edge.u = none;
+    ++gaps_;
+}
+
+ExactSum Store::held_by_pin(Id id, ExactSum weight) const { return std::max(weight, pins.at(id)); }
+
+Buffer<Id> Store::compact() {
+    Buffer<Id> new_ids(edges.size());
+    Id count = 0;
+    for (Id id = 0; id < edges.size(); ++id) {
+        new_ids[id] = count;
+        count += !edges[id].is_removed();
+    }
+    std::unordered_map<Id, ExactSum> new_pins;
+    for (const auto& [id, least] : pins) new_pins.emplace(new_ids[id], least);
+    table_.renumber(new_ids, count);
+    pins.swap(new_pins);
+    close_gaps(edges, new_ids, count);
+    gaps_ = 0;
+    return new_ids;
+}
+
+}  // namespace assocmem::graph

@@ -1,0 +1,5 @@
+"""The mass-based graph."""
+
+from assocmem.graph._mass_graph import MassGraph
+
+__all__ = ["MassGraph"]
