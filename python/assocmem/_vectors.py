@@ -20,9 +20,11 @@ def float_type(array: Array) -> np.dtype[Any]:
 def as_floats(x: Any, name: str) -> Array:
     """Return `x` as finite real or complex floats, copying only to change their type."""
     array = as_numbers(x, name, allow_complex=True)
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         array = array.astype(float_type(array), copy=False)
-    require_finite(array, name)
+        # BLAS clears the usual case several times as fast as a sum does.
+        if not (array.flags.c_contiguous and np.isfinite(np.vdot(array, array))):
+            require_finite(array, name)
     return array
 
 
@@ -62,6 +64,8 @@ def nonzero_lengths(rows: Array, name: str) -> Array:
 
 def broadcast_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
     """Return the batch shape that the named arguments share, by NumPy's rules."""
+    if len(shapes := set(batches.values()) - {()}) <= 1:
+        return next(iter(shapes), ())
     try:
         return np.broadcast_shapes(*batches.values())
     except ValueError:

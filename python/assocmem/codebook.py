@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,7 +84,7 @@ class Codebook(Saveable, saved_as="Codebook"):
             generator.seed(np.frombuffer(hashlib.sha256(label).digest(), "<u4"))
             vector[:] = generator.standard_normal(dim)
         vectors /= lengths(vectors)[:, None]
-        return cls._adopt(written, vectors)
+        return Codebook._adopt(written, vectors)
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -116,8 +116,8 @@ class Codebook(Saveable, saved_as="Codebook"):
     def __getitem__(self, names: Name | Iterable[Name]) -> Array:
         """Return a copy of one name's vector, or a matrix with a row for each of several."""
         if isinstance(names, (str, bytes)) or not isinstance(names, Iterable):
-            return np.array(self._vectors[self._position(names)])
-        return self._vectors[[self._position(name) for name in names]]
+            return np.asarray(self._take([self._position(names)])[0])
+        return self._take([self._position(name) for name in names])
 
     def nearest(self, x: ArrayLike) -> Any:
         """Return the name with the highest cosine to `x`, or a list of them for a batch.
@@ -186,12 +186,18 @@ class Codebook(Saveable, saved_as="Codebook"):
         return blocks(len(rows), max(self._vectors.shape), minimum=64)
 
     def _cosines(self, rows: Array, name: str) -> Array:
-        units = rows / nonzero_lengths(rows, name)[:, None]
-        units = units.conj() if self._vectors.dtype.kind == "c" else units.real
-        # The queries take the table's type, since the other way round would copy the table.
-        cosines: Array = (units.astype(self._vectors.dtype, copy=False) @ self._vectors.T).real
+        cosines = self._products(rows / nonzero_lengths(rows, name)[:, None])
         cosines /= self._lengths
         return cosines
+
+    def _take(self, positions: Sequence[int]) -> Array:
+        return self._vectors[positions]
+
+    def _products(self, units: Array) -> Array:
+        units = units.conj() if self._vectors.dtype.kind == "c" else units.real
+        # The queries take the table's type, since the other way round would copy the table.
+        products: Array = units.astype(self._vectors.dtype, copy=False) @ self._vectors.T
+        return products.real
 
     def _state(self) -> State:
         return {"names": list(self._names), "vectors": self._vectors}

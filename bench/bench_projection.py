@@ -1,0 +1,211 @@
+"""Context as projection"""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+import scipy.linalg
+from numpy.testing import assert_allclose
+
+import assocmem as am
+from assocmem.projection import ContextMemory, MatrixMemory, Subspace, word_space
+from measuring import peak_megabytes
+
+
+def close(actual, expected):
+    assert_allclose(actual, expected, atol=1e-9 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("call", ["store", "recall"])
+@pytest.mark.parametrize("context", ["none", "subspace", "rotation"])
+@pytest.mark.parametrize(("dim", "pairs"), [(64, 50_000), (256, 5000), (1500, 500)])
+def test_context_memory(row, rng, dim, pairs, context, call):
+    """ContextMemory against its bare matrix products
+
+    Cues and items have `dim` numbers, and the subspace has a quarter of that rank. The peer is
+    NumPy with no checks or blocks, in the cheapest order of products (`numpy.linalg.multi_dot`); it
+    rotates the cues or the weights, whichever are fewer. The target is a speed ratio of 0.77, which
+    is 1.3 times the peer's time.
+    """
+    cues, items = rng.normal(size=(2, pairs, dim))
+    memory, weights = ContextMemory(dim, dim), np.zeros((dim, dim))
+    view, between = None, []
+    if context == "subspace":
+        view = Subspace(rng.normal(size=(dim // 4, dim)))
+        between = [view.basis.T, view.basis]
+    elif context == "rotation":
+        view = am.Rotation(dim)
+
+    def store():
+        if context != "rotation":
+            change = np.linalg.multi_dot([items.T, cues, *between])
+        else:
+            change = view.apply(items.T @ cues) if pairs > dim else items.T @ view.apply(cues)
+        np.add(weights, change, out=weights)
+
+    def recall():
+        if context != "rotation":
+            return np.linalg.multi_dot([cues, *between, weights.T])
+        return cues @ view.invert(weights).T if pairs > dim else view.apply(cues) @ weights.T
+
+    store()
+    memory.store(cues, items, view)
+    close(memory.recall(cues, view)[-9:], recall()[-9:])
+    if call == "store":
+        row.race(lambda: memory.store(cues, items, view), store, rounds=4)
+    else:
+        row.race(lambda: memory.recall(cues, view), recall, rounds=4)
+
+
+@pytest.mark.parametrize("call", ["store", "recall"])
+@pytest.mark.parametrize(
+    ("dim", "triples", "contexts"),
+    [
+        (64, 50_000, "shared"),
+        (200, 2000, "shared"),
+        (32, 10_000, "own"),
+        (64, 2000, "own"),
+        (128, 300, "own"),
+    ],
+)
+def test_matrix_memory(row, rng, dim, triples, contexts, call):
+    """MatrixMemory against its bare matrix products
+
+    All three vectors have `dim` numbers. The peer is NumPy with no checks or blocks, and keeps no
+    sum without contexts. Where each triple has its own context, the peer forms all outer products
+    of context and cue, and the limit is the one matrix product that is left when they are given
+    free. The target is 1.3 times the limit, or the peer where there is none.
+    """
+    x, cues, items = rng.normal(size=(3, triples, dim))
+    x = x[0] if contexts == "shared" else x
+    memory, weights = MatrixMemory(dim, dim, dim), np.zeros((dim * dim, dim))
+
+    def outer():
+        return (x[:, :, None] * cues[:, None, :]).reshape(triples, -1)
+
+    def store(keys=None):
+        if contexts == "shared":
+            change = np.multiply.outer(x, cues.T @ items).reshape(weights.shape)
+        else:
+            change = (outer() if keys is None else keys).T @ items
+        np.add(weights, change, out=weights)
+
+    def recall(keys=None):
+        if contexts == "shared":
+            return cues @ (x @ weights.reshape(dim, -1)).reshape(dim, dim)
+        return (outer() if keys is None else keys) @ weights
+
+    store()
+    memory.store(x, cues, items)
+    close(memory.recall(x, cues)[-9:], recall()[-9:])
+    ours, peer = {
+        "store": (lambda: memory.store(x, cues, items), store),
+        "recall": (lambda: memory.recall(x, cues), recall),
+    }[call]
+    keys = outer() if contexts == "own" else None
+    row.race(ours, peer, limit=None if keys is None else lambda: peer(keys), rounds=4)
+
+
+@pytest.mark.parametrize("call", ["store", "recall"])
+@pytest.mark.parametrize("dim", [64, 1024])
+def test_one_pair(row, rng, dim, call):
+    """ContextMemory, one pair a call
+
+    The peer is `weights += numpy.outer(item, cue)` or `weights @ cue`, with no checks and no lock.
+    """
+    cue, item = rng.normal(size=(2, dim))
+    memory, weights = ContextMemory(dim, dim), np.outer(item, cue)
+    memory.store(cue, item)
+    close(memory.recall(cue), weights @ cue)
+    if call == "store":
+        row.race(
+            lambda: memory.store(cue, item),
+            lambda: np.add(weights, np.outer(item, cue), out=weights),
+        )
+    else:
+        row.race(lambda: memory.recall(cue), lambda: weights @ cue)
+
+
+@pytest.mark.parametrize("operation", ["span", "meet", "join", "complement"])
+def test_subspace(row, rng, operation):
+    """Subspaces of rank 16 in 100,000 dimensions
+
+    The two subspaces share 8 dimensions, and each basis takes 12.8 MB, where a projector would take
+    80 GB. The peers are `scipy.linalg.orth` for span and join, `scipy.linalg.svd` of the stacked
+    bases for meet, and two products for projecting 16 states on the complement. The target is
+    memory in proportion to the bases.
+    """
+    vectors = rng.normal(size=(24, 100_000))
+    s, t = Subspace(vectors[:16]), Subspace(vectors[8:])
+
+    def meet():
+        _, values, axes = scipy.linalg.svd(np.vstack([s.basis, t.basis]).T, full_matrices=False)
+        return np.sqrt(2) * axes[values < 1e-10, :16] @ s.basis
+
+    ours, peer = {
+        "span": (lambda: Subspace(vectors[:16]).basis, lambda: scipy.linalg.orth(vectors[:16].T).T),
+        "meet": (lambda: (s & t).basis, meet),
+        "join": (
+            lambda: (s | t).basis,
+            lambda: scipy.linalg.orth(np.vstack([s.basis, t.basis]).T).T,
+        ),
+        "complement": (
+            lambda: (~s).project(vectors[8:]),
+            lambda: vectors[8:] - vectors[8:] @ s.basis.T @ s.basis,
+        ),
+    }[operation]
+    close(*(rows.T @ (rows @ vectors[-1]) for rows in (ours(), peer())))
+    row.race(ours, peer, rounds=2)
+    row.record(peak_megabytes=peak_megabytes(ours))
+
+
+def zipf_text(rng, count):
+    chances = 1 / np.arange(1, 50_001)
+    words = np.array([f"w{rank}" for rank in range(len(chances))], object)
+    return rng.choice(words, count, p=chances / chances.sum()).tolist()
+
+
+def count_in_a_loop(tokens, window=10, min_count=10):
+    frequent = {word for word, count in Counter(tokens).items() if count >= min_count}
+    before = defaultdict(lambda: defaultdict(int))
+    for place, word in enumerate(tokens):
+        if word in frequent:
+            counts, weight = before[word], window
+            for other in reversed(tokens[max(place - window, 0) : place]):
+                if other in frequent:
+                    counts[other] += weight
+                weight -= 1
+    return before
+
+
+@pytest.mark.parametrize("dim", [None, 256])
+def test_word_space(row, rng, dim):
+    """word_space on a million tokens
+
+    The tokens follow Zipf's law over 50,000 words, with the default window and `min_count`. The
+    peer is a Python loop over dictionaries, which only counts left neighbours: it builds, weights
+    and projects no vectors. The targets are a speed ratio of 4 and under 1,000 MB.
+    """
+    tokens = zipf_text(rng, 1_000_000)
+    book, counted = (
+        word_space(tokens[:20_000], weighting="counts"),
+        count_in_a_loop(tokens[:20_000]),
+    )
+    close(book.vectors[:, : len(book)], [[counted[word][other] for other in book] for word in book])
+    row.race(lambda: word_space(tokens, dim=dim), lambda: count_in_a_loop(tokens), rounds=1)
+    row.record(peak_megabytes=peak_megabytes(lambda: word_space(tokens, dim=dim)))
+
+
+def test_word_space_growth(row, rng):
+    """word_space on ten million tokens
+
+    The same text with `dim=256`. The peer is ten calls on a million tokens each, so linear time is
+    a speed ratio near 1. The long text has five times as many words that reach `min_count`.
+    """
+    tokens = zipf_text(rng, 10_000_000)
+    tenths = [tokens[start : start + 1_000_000] for start in range(0, len(tokens), 1_000_000)]
+    row.race(
+        lambda: word_space(tokens, dim=256),
+        lambda: [word_space(tenth, dim=256).dim for tenth in tenths],
+        rounds=1,
+    )

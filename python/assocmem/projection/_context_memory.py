@@ -1,0 +1,182 @@
+"""A memory whose contexts are operators on the cues."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assocmem._arguments import check_int
+from assocmem._arrays import Array
+from assocmem._storage import Saveable, State
+from assocmem._vectors import BLOCK_NUMBERS
+from assocmem.projection._batch import Batch
+from assocmem.projection._subspace import Subspace
+from assocmem.projection._weights import Weights, add_product, require_finite_result
+from assocmem.transform import Rotation
+
+Context = Subspace | Rotation | None
+Route = Literal["cues", "weights", "coordinates"]
+
+
+class ContextMemory(Saveable, saved_as="ContextMemory"):
+    """One matrix of associations, whose cues are seen through a context ``V``.
+
+    Storing adds ``b (V a)*`` to the matrix ``M``, and recall gives ``M V a``. A context is a
+    `Subspace` (``V`` projects on it), an `assocmem.Rotation`, or None for the identity. Vectors lie
+    along the last axis, and batches broadcast.
+
+    Parameters
+    ----------
+    cue_dim, item_dim : int
+        The memory has ``cue_dim * item_dim`` weights, at most ``2 ** 31``.
+
+    Examples
+    --------
+    >>> book = am.Codebook.random(["bank", "shore", "money"], 64)
+    >>> river, city = am.Rotation(64, seed=1), am.Rotation(64, seed=2)
+    >>> memory = am.projection.ContextMemory(64, 64)
+    >>> memory.store(book["bank"], book["shore"], river)
+    >>> memory.store(book["bank"], book["money"], city)
+    >>> book.nearest(memory.recall(book["bank"], river))
+    'shore'
+    """
+
+    def __init__(self, cue_dim: int, item_dim: int) -> None:
+        self._cue_dim = check_int(cue_dim, "cue_dim")
+        self._item_dim = check_int(item_dim, "item_dim")
+        self._weights = Weights(self._item_dim, self._cue_dim)
+
+    @property
+    def cue_dim(self) -> int:
+        """The number of entries in a cue, and the `dim` of every context."""
+        return self._cue_dim
+
+    @property
+    def item_dim(self) -> int:
+        """The number of entries in an item."""
+        return self._item_dim
+
+    @property
+    def weights(self) -> Array:
+        """A copy of the matrix ``M``, shape ``(item_dim, cue_dim)``."""
+        return self._weights.snapshot()
+
+    def store(self, cues: ArrayLike, items: ArrayLike, context: Context = None) -> None:
+        """Add ``b (V a)*`` for each cue ``a`` and item ``b`` of the batch."""
+        batch = Batch(cues=(cues, self.cue_dim), items=(items, self.item_dim))
+        self._check(context)
+        self._weights.add(batch, partial(self._store, context), is_complex=_is_complex(context))
+
+    def recall(self, cues: ArrayLike, context: Context = None) -> Array:
+        """Return ``M V a`` for each cue ``a``, shape ``(..., item_dim)``.
+
+        Within one subspace this is ``sum_i <a_i| V |a> b_i`` over the stored pairs.
+        """
+        batch = Batch(cues=(cues, self.cue_dim))
+        self._check(context)
+        return self._weights.read(batch, partial(self._recall, context))
+
+    def __repr__(self) -> str:
+        return f"ContextMemory({self.cue_dim}, {self.item_dim})"
+
+    def _check(self, context: Context) -> None:
+        if not isinstance(context, Context):
+            raise TypeError(
+                f"context must be a Subspace, a Rotation or None, got {type(context).__name__}"
+            )
+        if context is not None and context.dim != self.cue_dim:
+            raise ValueError(f"context must have the cues' dim {self.cue_dim}, got {context.dim}")
+
+    def _store(self, context: Context, weights: Array, batch: Batch) -> None:
+        route = self._route(context, batch)
+        if route == "coordinates":
+            assert isinstance(context, Subspace)
+            pairs = np.zeros((self.item_dim, context.rank), weights.dtype)
+            for block in batch.blocks(width=context.rank, work=context.rank * sum(weights.shape)):
+                inside = context._coordinates(batch.take("cues", block))
+                add_product(pairs, batch.take("items", block).T, inside.conj())
+            add_product(weights, pairs, context.basis.conj())
+        elif route == "weights":
+            pairs = np.zeros_like(weights)
+            self._store(None, pairs, batch)
+            weights += _apply(context, pairs.conj()).conj()
+        else:
+            for block in self._blocks(context, batch):
+                seen = _apply(context, batch.take("cues", block))
+                add_product(weights, batch.take("items", block).T, seen.conj())
+
+    def _recall(self, context: Context, weights: Array, batch: Batch) -> Array:
+        route = self._route(context, batch)
+        if route == "weights":
+            return self._recall(None, _apply(context, weights.conj(), adjoint=True).conj(), batch)
+        dtype = complex if batch.is_complex or _is_complex(context) else weights.dtype
+        out = np.empty((batch.count, self.item_dim), dtype)
+        if route == "coordinates":
+            assert isinstance(context, Subspace)
+            pairs = context.basis @ weights.T
+            for block in batch.blocks(width=context.rank, work=context.rank * sum(weights.shape)):
+                inside = context._coordinates(batch.take("cues", block))
+                require_finite_result(inside[:, 0], batch)
+                np.matmul(inside, pairs, out=out[block])
+        else:
+            for block in self._blocks(context, batch):
+                np.matmul(_apply(context, batch.take("cues", block)), weights.T, out=out[block])
+                require_finite_result(out[block, 0], batch)
+        return out.reshape(*batch.shape, self.item_dim)
+
+    def _route(self, context: Context, batch: Batch) -> Route:
+        """Choose the order of products that takes the least work.
+
+        A context can act on each cue, or once on the weights; a thin subspace does best to stay in
+        its own coordinates. An order whose intermediate would outgrow a block is ruled out.
+        """
+        if context is None:
+            return "cues"
+        size, count = self._work(None), batch.count
+        costs: dict[Route, int] = {"cues": count * self._work(context)}
+        if size <= BLOCK_NUMBERS:
+            costs["weights"] = count * size + self.item_dim * (self._work(context) - size)
+        if isinstance(context, Subspace) and not context._complement:
+            if not context.rank:
+                batch.require_finite()  # No product would carry a NaN to the result.
+            elif context.rank * self.item_dim <= BLOCK_NUMBERS:
+                costs["coordinates"] = context.rank * (
+                    count * (self.cue_dim + self.item_dim) + size
+                )
+        return min(costs, key=costs.__getitem__)
+
+    def _blocks(self, context: Context, batch: Batch) -> Iterator[slice]:
+        return batch.blocks(width=1 if context is None else self.cue_dim, work=self._work(context))
+
+    def _work(self, context: Context) -> int:
+        """Return the multiply-adds for one cue, or what a rotation is worth in them."""
+        if isinstance(context, Subspace):
+            return self.cue_dim * (self.item_dim + 2 * len(context._rows))
+        return self.cue_dim * (self.item_dim + (0 if context is None else 64))
+
+    def _state(self) -> State:
+        return {"weights": self.weights}
+
+    @classmethod
+    def _from_state(cls, state: State) -> ContextMemory:
+        weights = Weights.checked(state["weights"], 2)
+        memory = cls(*weights.shape[::-1])
+        memory._weights.restore(weights)
+        return memory
+
+
+def _is_complex(context: Context) -> bool:
+    return isinstance(context, Subspace) and context._rows.dtype.kind == "c"
+
+
+def _apply(context: Context, rows: Array, *, adjoint: bool = False) -> Array:
+    if context is None:
+        return rows
+    if isinstance(context, Subspace):
+        return context._project(rows)
+    turn = context.invert if adjoint else context.apply
+    return turn(rows.real) + 1j * turn(rows.imag) if rows.dtype.kind == "c" else turn(rows)
