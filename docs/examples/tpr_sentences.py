@@ -4,6 +4,7 @@ Usage: python tpr_sentences.py CONLLU_FILE [--dim 256]
 """
 
 import argparse
+import sys
 
 from treebank import read_sentences
 
@@ -13,6 +14,7 @@ parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("conllu_file")
 parser.add_argument("--dim", type=int, default=256, help="the length of a word's code")
 options = parser.parse_args()
+sys.stdout.reconfigure(errors="backslashreplace")
 
 sentences = [[token.form for token in tokens] for tokens in read_sentences(options.conllu_file)]
 vocabulary = sorted({word for sentence in sentences for word in sentence})

@@ -10,7 +10,7 @@ import numpy as np
 from assocmem import plot, tpr
 
 grammar = tpr.Grammar("S -> A B | X Y", size=2)
-network = tpr.Network(grammar)
+network = tpr.Network(grammar, seed=1)
 space = network.space
 F, R = space.filler_codes, space.role_codes
 

@@ -5,6 +5,7 @@ Usage: python treebank.py CONLLU_FILE
 
 import argparse
 import re
+import sys
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -65,5 +66,6 @@ def _token(number, fields, length):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Print the tokens of a CoNLL-U file.")
     parser.add_argument("conllu_file")
+    sys.stdout.reconfigure(errors="backslashreplace")
     for sentence in read_sentences(parser.parse_args().conllu_file):
         print(*map(tuple, sentence))

@@ -1,6 +1,5 @@
 """Names and numbers of bindings, and structures as lists of them."""
 
-import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
@@ -13,9 +12,6 @@ from assocmem._names import Name, as_name, canonical, distinct_names
 
 Binding = str | tuple[Name, Name]
 Structure = Iterable[Binding] | Mapping[Any, float]
-
-_PLAIN = (str, int)
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
 class Symbols:
@@ -38,10 +34,14 @@ class Symbols:
 
     def spelled(self, text: str) -> int | None:
         """Return the position of the name that prints as `text`."""
-        position = self.positions.get(canonical(text))
-        if position is None and _INTEGER.fullmatch(text):
-            return self.positions.get(int(text))
-        return position
+        position = self._spellings.get(text)
+        return self._spellings.get(str(canonical(text))) if position is None else position
+
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        # Text comes last, so "7" means the integer only if no name is that text.
+        names = sorted(self.positions, key=lambda name: isinstance(name, str))
+        return {str(name): self.positions[name] for name in names}
 
 
 class Bindings:
@@ -67,22 +67,21 @@ class Bindings:
             pairs = list(structure.items())
             structure = [binding for binding, _ in pairs]
             activations = [check_float(v, f"the activation of {b!r}") for b, v in pairs]
-        elif not isinstance(structure, Iterable):
+        elif not hasattr(structure, "__iter__"):
             raise TypeError(f"a structure must be an iterable of bindings, got {structure!r}")
-        fillers, roles = [], []
-        filler_positions, role_positions = self.fillers.positions, self.roles.positions
-        for binding in structure:
-            found: tuple[int | None, int | None] = None, None
-            # A pair of plain names, spelled as stored, needs no checks.
-            if type(binding) is tuple and len(binding) == 2:
-                filler, role = binding
-                if type(filler) in _PLAIN and type(role) in _PLAIN:
-                    found = filler_positions.get(filler), role_positions.get(role)
-            if found[0] is None or found[1] is None:
-                found = self.find(binding)
-            fillers.append(found[0])
-            roles.append(found[1])
-        return fillers, roles, activations
+        bindings: list[Any] = list(structure)
+        if set(map(type, bindings)) == {tuple}:
+            fillers, roles = self.fillers.positions, self.roles.positions
+            try:
+                return (
+                    [fillers[f] for f, _ in bindings],
+                    [roles[r] for _, r in bindings],
+                    activations,
+                )
+            except (KeyError, TypeError, ValueError):
+                pass  # The long way finds another spelling, or names the fault.
+        found = list(map(self.find, bindings))
+        return [f for f, _ in found], [r for _, r in found], activations
 
     def conceptual(self, structure: Structure) -> Array:
         """Return the activation of every binding."""
@@ -100,6 +99,10 @@ class Bindings:
 
     def _find_name(self, name: str) -> tuple[int, int]:
         parts = name.split("/")
+        if len(parts) == 2:
+            filler, role = self.fillers.spelled(parts[0]), self.roles.spelled(parts[1])
+            if filler is not None and role is not None:
+                return filler, role
         if len(parts) == 1:
             raise ValueError(f"a binding must be 'filler/role' or (filler, role), got {name!r}")
         readings = []

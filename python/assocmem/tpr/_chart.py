@@ -76,10 +76,10 @@ class Chart:
     def _optional_roles(self) -> list[bool]:
         # A binary tree lacks a span exactly if it has one that crosses it.
         used = np.zeros((self.size + 1, self.size + 1), bool)
-        for role, filled in zip(self.roles, self.live.any(axis=1), strict=True):
+        for role, fillers in zip(self.roles, self.live, strict=True):
             if len(role) == 2:
-                used[role] = filled
-        crossed = {
+                used[role] = fillers.any()
+        crossed: dict[Role, bool] = {
             (i, k): bool(used[:i, i + 1 : k].any() or used[i + 1 : k, k + 1 :].any())
             for i, k in (role for role in self.roles if len(role) == 2)
         }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from assocmem._arguments import check_float, check_int
 from assocmem._arrays import Array, as_numbers, contiguous, read_only, require_finite
 from assocmem._vectors import blocks, lengths, nonzero_lengths
+from assocmem.tpr._factorising import dual_rows, gram_factor, product, random_orthonormal
 
 MAX_NUMBERS = 2**27
 _TOLERANCE = 1e-9
@@ -50,7 +50,7 @@ class Codes:
         if similarity is not None:
             rows = _similar(count, dim, similarity, kind, random)
         elif dim >= count:
-            rows = _orthonormal(count, dim, random)
+            rows = random_orthonormal(count, dim, random)
         else:
             rows = np.empty((count, dim))
             for block in blocks(count, dim):
@@ -74,11 +74,8 @@ class Codes:
             return None
         if self.orthonormal:
             return self.rows
-        left, values, right = np.linalg.svd(self.rows / self.lengths[:, None], full_matrices=False)
-        if values[-1] < 1e-7 * values[0]:
-            return None
-        duals: Array = (left / values) @ right / self.lengths[:, None]
-        return duals
+        duals = dual_rows(self.rows / self.lengths[:, None])
+        return None if duals is None else duals / self.lengths[:, None]
 
     @cached_property
     def readers(self) -> Array:
@@ -89,7 +86,7 @@ class Codes:
         return readers
 
     def strongest(self, vectors: Array, threshold: float) -> Array:
-        """Return each vector's most active or nearest symbol, or -1 if that is below `threshold`."""
+        """Return each vector's most active or nearest symbol, or -1 below `threshold`."""
         best = np.full(len(vectors), -1)
         sizes = lengths(vectors)
         possible = np.flatnonzero((sizes * self._longest_reader >= threshold * 0.999) & (sizes > 0))
@@ -97,7 +94,7 @@ class Codes:
             places = possible[block]
             if self.duals is None:
                 units = (vectors[places] / sizes[places, None]).astype(np.float32)
-                symbols = (units @ self._directions.T).argmax(axis=1)
+                symbols = (units @ self._directions).argmax(axis=1)
             else:
                 symbols = (vectors[places] @ self.duals.T).argmax(axis=1)
             activations = np.einsum("ij,ij->i", vectors[places], self.readers[symbols])
@@ -110,20 +107,8 @@ class Codes:
 
     @cached_property
     def _directions(self) -> Array:
-        return (self.rows / self.lengths[:, None]).astype(np.float32)
-
-
-def _orthonormal(count: int, dim: int, random: np.random.RandomState) -> Array:
-    """Gram-Schmidt by blocks, since Ctrl-C cannot end one large factorisation."""
-    rows = np.empty((count, dim))
-    for start in range(0, count, 128):
-        block = random.standard_normal((min(128, count - start), dim))
-        for _ in range(2):
-            block -= (block @ rows[:start].T) @ rows[:start]
-        basis, triangle = np.linalg.qr(block.T)
-        # LAPACK builds differ in the signs that they choose.
-        rows[start : start + 128] = (basis * np.copysign(1, triangle.diagonal())).T
-    return rows
+        directions = np.empty(self.rows.T.shape, np.float32)
+        return np.divide(self.rows.T, self.lengths, out=directions, casting="same_kind")
 
 
 def _similar(
@@ -133,32 +118,21 @@ def _similar(
     gram = real_array(similarity, name)
     if gram.ndim == 0:
         common = check_float(float(gram), name, minimum=-1 / max(count - 1, 1), maximum=1)
-        if dim >= count:
-            # The square root of (1 - s) I + s 11' has the same form.
-            across, along = math.sqrt(1 - common), math.sqrt(max(0, 1 + (count - 1) * common))
-            rows = _orthonormal(count, dim, random)
-            similar: Array = across * rows + (along - across) * rows.mean(axis=0)
-            return similar
         if common == 1:
-            return np.repeat(_orthonormal(1, dim, random), count, axis=0)
+            return np.repeat(random_orthonormal(1, dim, random), count, axis=0)
         if dim < count - 1:
             raise ValueError(f"{name} cannot be met by {count} codes with {kind}_dim={dim}")
         gram = common + (1 - common) * np.eye(count)
     if gram.shape != (count, count):
         raise ValueError(f"{name} must be a number or of shape {count, count}, got {gram.shape}")
-    if abs(gram - gram.T).max() > 1e-6 or abs(gram.diagonal() - 1).max() > 1e-6:
-        raise ValueError(f"{name} must be symmetric, with ones on its diagonal")
-    values, vectors = np.linalg.eigh(gram)
-    if values[0] < -1e-7 * values[-1]:
-        raise ValueError(f"{name} must be positive semidefinite, but has eigenvalue {values[0]:.3g}")
-    values[values < 1e-12 * values[-1]] = 0
-    factor = vectors * np.sqrt(values)
-    if dim >= count:
-        # The symmetric root does not depend on which eigenvectors LAPACK picks.
-        similar = factor @ vectors.T @ _orthonormal(count, dim, random)
-    elif values[-dim - 1] < 1e-7 * values[-1]:
-        similar = factor[:, -dim:] @ _orthonormal(dim, dim, random)
-    else:
-        rank = np.count_nonzero(values)
+    if max(gram.max(), -gram.min()) > 1 + 1e-5 or gram.diagonal().min() < 1 - 1e-5:
+        raise ValueError(f"{name} must have ones on its diagonal, and entries from -1 to 1")
+    if any(abs(gram[rows] - gram[:, rows].T).max() > 1e-5 for rows in blocks(count, count)):
+        raise ValueError(f"{name} must be symmetric")
+    factor = gram_factor(gram)
+    if factor is None:
+        raise ValueError(f"{name} must be positive semidefinite: no vectors have these products")
+    rank = factor.shape[1]
+    if rank > dim and lengths(factor[:, dim:]).max() ** 2 > 1e-5:
         raise ValueError(f"{name} has rank {rank}, so it cannot be met with {kind}_dim={dim}")
-    return similar
+    return product(factor[:, :dim], random_orthonormal(min(rank, dim), dim, random))

@@ -12,7 +12,6 @@ from assocmem.tpr._sparse import Groups, Operator, extreme_eigenvalues, quadrati
 from assocmem.tpr._weights import Weights
 
 ROLE_STRENGTH = 30.0
-BALANCE_STRENGTH = 8.0
 # The bowl's pull, beta z, holds balanced blends together against commitment. This much lasts until
 # the last word under the default policy, and still lets a default run come to a decision.
 _PULL_PER_WORD = 0.25
@@ -29,6 +28,8 @@ class Landscape:
 
     def __init__(self, weights: Weights, balanced: bool) -> None:
         self.constraints = as_balances(weights) if balanced else as_links(weights)
+        # A broken balance must cost more than longer sentences can gain elsewhere by it.
+        self.balance_strength = min(max(3 * weights.size - 8, 8), 32)
         self.filler_count = filler_count = weights.filler_count
         whole = Operator(weights.terms, 2 * weights.biases[weights.live], weights.live, np.float64)
         lowest, highest = extreme_eigenvalues(whole, len(weights.live))
@@ -38,7 +39,8 @@ class Landscape:
         self.centres = np.full(len(weights.biases), centre)
 
         balances = self.constraints.balances
-        if len(balances.group):
+        self.has_balances = len(balances.group) > 0
+        if self.has_balances:
             links = self.links(weights.live, np.float64)
             lowest, highest = extreme_eigenvalues(links, len(weights.live))
             self.beta = min(self.beta, min(_PULL_PER_WORD * weights.size, _MAX_PULL) / centre)
@@ -55,9 +57,8 @@ class Landscape:
     def stiffness(self, commitment: float) -> float:
         """Bound the downward curvature of H near the blends of trees."""
         # A bracketed filler is in three balances, and each of those has two sides of about 1.
-        sums = 6 * bool(len(self.constraints.balances.group))
-        sums += 2 * bool(len(self.constraints.shortfalls.group))
-        quartic = 8 * (ROLE_STRENGTH + BALANCE_STRENGTH * sums) + 2 * commitment
+        sums = 6 * self.has_balances + 2 * bool(len(self.constraints.shortfalls.group))
+        quartic = 8 * (ROLE_STRENGTH + self.balance_strength * sums) + 2 * commitment
         return float(quartic + self.beta + self._link_stiffness)
 
     def harmony(self, state: Array, commitment: float) -> float:
@@ -71,8 +72,8 @@ class Landscape:
             - self.beta / 2 * np.sum((state - self.centres) ** 2)
             - commitment * squares @ (1 - state) ** 2
             - ROLE_STRENGTH * np.sum((lengths - 1) ** 2)
-            - BALANCE_STRENGTH * np.sum(balances.sums(squares) ** 2)
-            - BALANCE_STRENGTH * np.sum(np.maximum(shortfalls.sums(squares), 0) ** 2)
+            - self.balance_strength * np.sum(balances.sums(squares) ** 2)
+            - self.balance_strength * np.sum(np.maximum(shortfalls.sums(squares), 0) ** 2)
         )
 
 
@@ -88,8 +89,9 @@ class Field:
         _, _, balances, shortfalls = landscape.constraints
         roles = Groups.of(among // landscape.filler_count, among)
         self._links = landscape.links(among, dtype)
-        self._pressure = penalty((roles, ROLE_STRENGTH), (balances, BALANCE_STRENGTH))
-        self._shortage = penalty((shortfalls, BALANCE_STRENGTH)) if len(shortfalls.group) else None
+        strength = landscape.balance_strength
+        self._pressure = penalty((roles, ROLE_STRENGTH), (balances, strength))
+        self._shortage = penalty((shortfalls, strength)) if len(shortfalls.group) else None
         self._growth = 4 * ROLE_STRENGTH - landscape.beta
         self._pull = (landscape.beta * landscape.centres[among, None]).astype(dtype)
 

@@ -22,7 +22,9 @@ MAX_NUMBERS = 2**27
 MAX_STEPS = 10**8
 _START_NOISE = 0.02
 _TIME_TO_REST = 10.0
-_BLOCK_NUMBERS = 2**16
+_SMALL_MODEL = 100
+_CACHED_NUMBERS = 2**16
+_BLOCK_NUMBERS = 2**23
 # Shared, so that networks pickle.
 _CALLS_LOCK = threading.Lock()
 
@@ -35,8 +37,8 @@ class Network:
         H = c'Wc/2 + e'c - beta/2 |c - z|^2 - q sum c^2 (1 - c)^2 - 30 sum (s_r - 1)^2
 
     and ``dc = dH/dc dt + sqrt(2 T dt) noise``, while q rises by 1 in each unit of time. W is the
-    grammar's, with twice its biases on the diagonal. Bindings that no tree has stay at 0, unless
-    the start, the input or overlapping codes reach them.
+    grammar's, with twice its biases on the diagonal. Except in the smallest models, bindings that
+    no tree has stay at 0, unless the start, the input or overlapping codes reach them.
 
     Parameters
     ----------
@@ -49,9 +51,9 @@ class Network:
     max_commitment : float
         The value of q at which a run ends.
     balanced : bool
-        Where trees differ in shape, replace the links by ``-8 (calls - answers)^2``, which counts
-        the squared activations of the mothers that call for a symbol and of the daughters that
-        answer. Without it, most runs of a richer grammar end in no tree.
+        Where trees differ in shape, replace the links by a penalty on ``(calls - answers)^2``,
+        the squared activations of the mothers that call for a symbol less those of the daughters
+        that answer. Without it, most runs of a richer grammar end in no tree.
     seed : int
         Fixes the results of each call in turn.
 
@@ -90,8 +92,11 @@ class Network:
                 f"a stable run would take over {MAX_STEPS:,} steps: lower max_commitment, "
                 "or use codes that are less alike"
             )
-        # Codes that overlap pass activity on to dead bindings, so then all of them must move.
-        among = np.arange(len(grammar._bindings)) if self._metric else grammar._weights.live
+        count = len(grammar._bindings)
+        # Dead bindings take a little of each role's length, which shifts error rates a little, so
+        # small models keep them. Codes that overlap pass activity on to them.
+        small = count <= _SMALL_MODEL and not self._landscape.has_balances
+        among = np.arange(count) if small or self._metric else grammar._weights.live
         self._field = Field(self._landscape, among)
 
     @property
@@ -245,14 +250,18 @@ class Network:
         start = self._rest if start is None else start
         active = np.array([*np.flatnonzero(start), *stages[-1].inputs], np.intp)
         among = np.union1d(self._field.among, active)
-        field = self._field if len(among) == len(self._field.among) else Field(self._landscape, among)
+        field = (
+            self._field if len(among) == len(self._field.among) else Field(self._landscape, among)
+        )
         with _CALLS_LOCK:
             self._calls += 1
             random = generator(self._seed, 2, self._calls)
 
         states = np.zeros((trials, count))
         history = np.zeros((len(stages), trials, count), np.float32) if trace else None
-        width = max(32, _BLOCK_NUMBERS // len(among))
+        # Blocks of trials fit the cache if they can, and are wide enough for SIMD if memory allows.
+        size = len(among) + len(grammar._weights.below.member)
+        width = max(1, _CACHED_NUMBERS // len(among), min(32, _BLOCK_NUMBERS // size))
         for first in range(0, trials, width):
             block = slice(first, min(first + width, trials))
             noise = random.normal(0, _START_NOISE, (len(among), block.stop - first))

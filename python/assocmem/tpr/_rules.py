@@ -8,6 +8,8 @@ from typing import NamedTuple
 NULL = "_"
 MAX_CHARACTERS = 2_000_000
 
+# One of these would turn a nonterminal into a word that looks the same.
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]")
 _TOKEN = re.compile(
     r"""
       (?P<comment>\#.*)
@@ -63,7 +65,7 @@ def read_rules(text: str) -> tuple[str, list[Rule]]:
 
 def _statements(text: str) -> Iterator[list[Token]]:
     tokens: list[Token] = []
-    for number, line in enumerate([*re.split(r"\r\n?|\n", text), ""], 1):
+    for number, line in enumerate([*text.splitlines(), ""], 1):
         for match in _TOKEN.finditer(line):
             token = Token(str(match.lastgroup), match[0], number)
             if token.kind in ("comment", "end"):
@@ -87,6 +89,10 @@ def _checked(token: Token) -> Token:
         raise malformed(token, f"{token.text!r} must be quoted: rules take no weights or features")
     if token.kind == "bare" and token.text[0] in "\u2018\u201c" and len(token.text) > 1:
         raise malformed(token, f"{token.text} has a typographic quote: use ' or \"")
+    if token.kind == "bare" and token.text == "ε":
+        raise malformed(token, "empty rules are not supported: quote 'ε' if it is a word")
+    if token.kind == "bare" and _INVISIBLE.search(token.text):
+        raise malformed(token, f"the symbol {token.text!r} holds an invisible character")
     if token.kind == "quoted":
         token = token._replace(text=token.text[1:-1])
     if not token.text:

@@ -32,7 +32,9 @@ def reading(
     decay = check_float(decay, "decay", minimum=0, maximum=1)
     stages = []
     inputs: dict[int, float] = {}
-    for binding, until in zip(_words(grammar, words), _ends(policy, grammar.size, end), strict=True):
+    for binding, until in zip(
+        _words(grammar, words), _ends(policy, grammar.size, end), strict=True
+    ):
         inputs = inputs | {binding: WORD_STRENGTH}
         stages.append(Stage(until, inputs))
         inputs = {row: decay * strength for row, strength in inputs.items()}

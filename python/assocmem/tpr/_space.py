@@ -12,7 +12,7 @@ from assocmem._arguments import check_float, check_seed
 from assocmem._arrays import Array, as_numbers, as_rows, require_finite
 from assocmem._names import Name
 from assocmem._storage import Saveable, State
-from assocmem._vectors import blocks
+from assocmem._vectors import BLOCK_NUMBERS, blocks
 from assocmem.codebook import Codebook
 from assocmem.tpr._bindings import Bindings, Structure, Symbols
 from assocmem.tpr._codes import Codes, generator
@@ -96,7 +96,9 @@ class Space(Saveable, saved_as="Space"):
         return self._roles.rows.T
 
     def __repr__(self) -> str:
-        return f"<Space of {len(self.fillers):,} fillers, {len(self.roles):,} roles, dim={self.dim}>"
+        return (
+            f"<Space of {len(self.fillers):,} fillers, {len(self.roles):,} roles, dim={self.dim}>"
+        )
 
     def encode(self, structure: Structure) -> Array:
         """Return the neural vector of a structure, of shape ``(dim,)``.
@@ -197,14 +199,14 @@ class Space(Saveable, saved_as="Space"):
 
     def _encode_into(self, vector: Array, structure: Structure) -> None:
         fillers, roles, activations = self._bindings.read(structure)
-        if not fillers:
-            vector[:] = 0
-        for block in blocks(len(fillers), max(vector.shape)):
+        step = max(1, BLOCK_NUMBERS // max(vector.shape))
+        for first in range(0, len(fillers) or 1, step):
+            block = slice(first, first + step)
+            filler_codes = self._fillers.rows.take(fillers[block], axis=0)
             role_codes = self._roles.rows.take(roles[block], axis=0).T
             if activations:
                 role_codes *= activations[block]
-            filler_codes = self._fillers.rows.take(fillers[block], axis=0)
-            if block.start:
+            if first:
                 vector += role_codes @ filler_codes
             else:
                 np.matmul(role_codes, filler_codes, out=vector)

@@ -60,7 +60,9 @@ class Operator:
 
     def __init__(self, terms: list[Term], diagonal: Array, among: Array, dtype: DTypeLike) -> None:
         size = len(among)
-        outs, ins, count = [], [], 0
+        outs: list[Groups] = []
+        ins: list[Groups] = []
+        count = 0
         for term in terms:
             labels = np.unique(np.concatenate([side.group for side in term]))
             for side, parts in zip(term, (outs, ins), strict=True):
@@ -115,7 +117,9 @@ class _PaddedRows:
             places = np.arange(lengths[chosen].max())
             present = places < lengths[chosen, None]
             entries = order[starts[chosen, None] + places * present]
-            self._rectangles.append((chosen, columns[entries], (values[entries] * present)[:, None]))
+            self._rectangles.append(
+                (chosen, columns[entries], (values[entries] * present)[:, None])
+            )
 
     def __call__(self, x: Array) -> Array:
         result = np.zeros((self._height, x.shape[1]), x.dtype)

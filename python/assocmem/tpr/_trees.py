@@ -47,7 +47,7 @@ class _Subtree(NamedTuple):
 
 
 class Forest:
-    """The trees of a chart. With `only`, a filler for each role, those that use no others."""
+    """The trees of a chart. With `only`, a filler for each role, the one that has those."""
 
     def __init__(self, chart: Chart, roles: tuple[str, ...], only: Array | None = None) -> None:
         self._chart = chart
@@ -78,6 +78,8 @@ class Forest:
             if self._only is None or self._only[role] == symbol:
                 for brackets, fillers in self._contents(symbol, i, k):
                     yield _Subtree(opening + brackets + closing, {role: symbol, **fillers})
+                if self._only is not None:
+                    return  # Any other chain to this filler has the same bindings.
             for daughter in reversed(form.renamings[symbol]):
                 if self._leads_to_tree(daughter, role, k - i):
                     stack.append((daughter, opening, closing))

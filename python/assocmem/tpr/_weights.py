@@ -45,7 +45,9 @@ class Weights:
 
         # Slots are numbered as bindings: odd under a nonterminal, even under a bracketed symbol.
         mothers = mother + self.filler_count * spans[0]
-        daughters = np.concatenate([left + self.filler_count * spans[1], right + self.filler_count * spans[2]])
+        daughters = np.concatenate(
+            [left + self.filler_count * spans[1], right + self.filler_count * spans[2]]
+        )
         nonterminals = np.unique(mothers)
         self.above = Groups.join(
             Groups.of(2 * nonterminals + 1, nonterminals),
