@@ -3,6 +3,10 @@
 namespace assocmem::bindings {
 
 void register_runtime(pybind11::module_& module);
+void register_hashing(pybind11::module_& module);
+void register_memory(pybind11::module_& module);
+void register_transform(pybind11::module_& module);
+void register_graph(pybind11::module_& module);
 
 }  // namespace assocmem::bindings
 
@@ -10,4 +14,8 @@ PYBIND11_MODULE(_core, module) {
     using namespace assocmem::bindings;
     module.doc() = "The compiled core of assocmem. Private: use the package's own names.";
     register_runtime(module);
+    register_hashing(module);
+    register_memory(module);
+    register_transform(module);
+    register_graph(module);
 }

@@ -11,6 +11,9 @@ inline constexpr std::size_t max_threads = 1024;
 std::size_t num_threads();
 void set_num_threads(std::size_t count);
 
+// How many items, each of about `nanoseconds` of work, are worth handing to another thread.
+constexpr std::size_t grain_for(std::size_t nanoseconds) { return 40'000 / (nanoseconds + 1) + 1; }
+
 namespace detail {
 using ChunkFunction = void (*)(const void* body, std::size_t begin, std::size_t end);
 void run_chunks(std::size_t count, std::size_t grain, ChunkFunction call, const void* body);

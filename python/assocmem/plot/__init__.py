@@ -1,3 +1,6 @@
 """Pictures of the models. Needs the ``plot`` extra."""
 
-__all__: list[str] = []
+from assocmem.plot._projection import state_in_bases
+from assocmem.plot._tpr import tpr_binding, tpr_codes, tpr_run, tpr_state
+
+__all__ = ["state_in_bases", "tpr_binding", "tpr_codes", "tpr_run", "tpr_state"]

@@ -1,0 +1,157 @@
+#include "bindings/batches.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <string>
+
+namespace assocmem::bindings {
+namespace {
+
+std::optional<Scalar> scalar_of(const py::dtype& dtype) {
+    const auto size = static_cast<unsigned>(dtype.itemsize());
+    if (dtype.byteorder() == '>' || size > 8) return std::nullopt;
+    const auto counting_from = [&](Scalar first, unsigned first_size) {
+        return static_cast<Scalar>(static_cast<int>(first) + std::countr_zero(size / first_size));
+    };
+    switch (dtype.kind()) {
+        case 'f':
+            return counting_from(Scalar::float16, 2);
+        case 'i':
+            return counting_from(Scalar::int8, 1);
+        case 'u':
+            return counting_from(Scalar::uint8, 1);
+        case 'b':
+            return Scalar::boolean;
+        default:
+            throw py::type_error("expected an array of real numbers");
+    }
+}
+
+std::string describe(const Shape& shape) { return py::str(py::tuple(py::cast(shape))); }
+
+Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
+
+std::uint64_t digest_integer(py::handle key) {
+    const auto number = py::reinterpret_steal<py::object>(PyNumber_Index(key.ptr()));
+    if (!number) throw py::error_already_set();
+    int overflow = 0;
+    const long long small = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+    if (overflow == 0) return digest(static_cast<std::uint64_t>(small), small < 0);
+    const unsigned long long large = PyLong_AsUnsignedLongLong(number.ptr());
+    if (PyErr_Occurred() == nullptr) return digest(large, false);
+    PyErr_Clear();
+    throw std::overflow_error("integer keys must be from -2**63 to 2**64 - 1");
+}
+
+std::uint64_t digest_bytes(const char* data, py::ssize_t size, KeyKind kind) {
+    return digest(std::as_bytes(std::span(data, static_cast<std::size_t>(size))), kind);
+}
+
+std::uint64_t digest_text(py::handle key) {
+    if (PyUnicode_IS_ASCII(key.ptr())) {
+        return digest_bytes(static_cast<const char*>(PyUnicode_DATA(key.ptr())),
+                            PyUnicode_GET_LENGTH(key.ptr()), KeyKind::text);
+    }
+    // Lone surrogates, as in undecodable file names, are keys like any other.
+    const auto utf8 = py::reinterpret_steal<py::object>(
+        PyUnicode_AsEncodedString(key.ptr(), "utf-8", "surrogatepass"));
+    if (!utf8) throw py::error_already_set();
+    return digest_bytes(PyBytes_AS_STRING(utf8.ptr()), PyBytes_GET_SIZE(utf8.ptr()), KeyKind::text);
+}
+
+std::uint64_t digest_key(py::handle key, std::size_t index) {
+    PyObject* object = key.ptr();
+    if (PyUnicode_Check(object)) return digest_text(key);
+    if (PyBytes_Check(object)) {
+        return digest_bytes(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object), KeyKind::bytes);
+    }
+    if (PyIndex_Check(object) && !PyBool_Check(object)) return digest_integer(key);
+    throw py::type_error("keys must be int, str, bytes or rows of numbers: key " +
+                         std::to_string(index) + " is " + std::string(py::repr(key)));
+}
+
+KeyBatch read_objects(const py::object& keys) {
+    const bool lone = !py::isinstance<py::list>(keys);
+    const std::size_t count = lone ? 1 : py::len(keys);
+    Array<std::uint64_t> digests(static_cast<py::ssize_t>(count));
+    std::uint64_t* out = digests.mutable_data();
+    for (std::size_t i = 0; i < count; ++i) {
+        // Checked each time: a signal handler or an __index__ method could shorten the list.
+        const auto key = lone ? keys
+                              : py::reinterpret_borrow<py::object>(
+                                    PyList_GetItem(keys.ptr(), static_cast<py::ssize_t>(i)));
+        if (!key || (i % 65536 == 65535 && PyErr_CheckSignals() != 0))
+            throw py::error_already_set();
+        out[i] = digest_key(key, i);
+    }
+    return {std::move(digests),
+            {InputMatrix::contiguous(out, Scalar::uint64, count, 1), Keys::Form::digests},
+            lone ? Shape{} : Shape{static_cast<py::ssize_t>(count)}};
+}
+
+}  // namespace
+
+MatrixBatch read_matrix(py::array array, bool holds_vectors) {
+    std::optional<Scalar> scalar = scalar_of(array.dtype());
+    if (!scalar) {
+        const bool extended = array.itemsize() > 8;
+        array = array.attr("astype")(extended ? py::dtype::of<double>()
+                                              : array.dtype().attr("newbyteorder")("="));
+        scalar = scalar_of(array.dtype());
+    }
+    const py::ssize_t columns = holds_vectors ? array.shape(array.ndim() - 1) : 1;
+    const py::ssize_t batch_rank = array.ndim() - (holds_vectors ? 1 : 0);
+    py::ssize_t rows = 1;
+    for (py::ssize_t axis = 0; axis < batch_rank; ++axis) rows *= array.shape(axis);
+    if (batch_rank > 1) array = array.reshape({rows, columns});
+    const InputMatrix matrix{array.data(),
+                             scalar.value_or(Scalar::float64),
+                             static_cast<std::size_t>(rows),
+                             static_cast<std::size_t>(columns),
+                             batch_rank > 0 ? array.strides(0) : 0,
+                             holds_vectors ? array.strides(array.ndim() - 1) : 0};
+    return {std::move(array), matrix};
+}
+
+KeyBatch read_keys(const Hash& hash, const py::object& keys) {
+    const bool exact = hash.dim() == 0;
+    if (!py::isinstance<py::array>(keys)) {
+        if (!exact) throw py::type_error("keys must be an array");
+        return read_objects(keys);
+    }
+    const auto array = py::reinterpret_borrow<py::array>(keys);
+    Shape shape = shape_of(array);
+    const char kind = array.dtype().kind();
+    const bool empty = shape.size() == 1 && shape[0] == 0;
+    const bool integers = exact && shape.size() <= 1 && (kind == 'i' || kind == 'u');
+    const bool holds_vectors = !empty && !integers;
+    if (holds_vectors) {
+        if (shape.empty() ||
+            (exact ? shape.back() == 0 : std::cmp_not_equal(shape.back(), hash.dim()))) {
+            throw py::value_error("keys must have a last axis of length " +
+                                  (exact ? "1 or more" : std::to_string(hash.dim())) +
+                                  ", got shape " + describe(shape));
+        }
+        shape.pop_back();
+    }
+    auto [owner, matrix] = read_matrix(array, holds_vectors);
+    return {std::move(owner),
+            {matrix, integers ? Keys::Form::integers : Keys::Form::vectors},
+            std::move(shape)};
+}
+
+MatrixBatch read_values(const KeyBatch& batch, const py::array& values, std::size_t width,
+                        const char* name) {
+    const Shape wanted = width > 0 ? batch.shape_with(width) : batch.shape;
+    if (batch.keys.size() == 0 && values.size() == 0) {
+        return {values, {nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
+    }
+    if (!std::ranges::equal(wanted, std::span(values.shape(), values.ndim()))) {
+        throw py::value_error(std::string(name) + " must have shape " + describe(wanted) +
+                              " to match the keys, got shape " + describe(shape_of(values)));
+    }
+    return read_matrix(values, width > 0);
+}
+
+}  // namespace assocmem::bindings

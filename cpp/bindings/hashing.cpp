@@ -1,0 +1,61 @@
+#include "bindings/batches.hpp"
+#include "hashing/exact_hashes.hpp"
+#include "hashing/tile_hash.hpp"
+#include "hashing/vector_hashes.hpp"
+
+namespace assocmem::bindings {
+namespace {
+
+template <class Class, class... Bases>
+using Shared = py::class_<Class, Bases..., std::shared_ptr<Class>>;
+
+Array<std::uint8_t> bits(const DenseHash& hash, const py::object& keys) {
+    const KeyBatch batch = read_keys(hash, keys);
+    Array<std::uint8_t> out(batch.shape_with(ceil_div(hash.size(), 8)));
+    std::uint8_t* bytes = out.mutable_data();
+    {
+        const WithoutGil released;
+        hash.pack(batch.keys, bytes);
+    }
+    return out;
+}
+
+py::tuple entries(const SparseHash& hash, const py::object& keys) {
+    const KeyBatch batch = read_keys(hash, keys);
+    const Shape shape = batch.shape_with(hash.active());
+    Array<std::int64_t> rows(shape);
+    Array<std::int8_t> signs(shape);
+    std::int64_t* row_data = rows.mutable_data();
+    std::int8_t* sign_data = signs.mutable_data();
+    {
+        const WithoutGil released;
+        hash.list(batch.keys, row_data, sign_data);
+    }
+    return py::make_tuple(rows, signs);
+}
+
+}  // namespace
+
+void register_hashing(py::module_& module) {
+    using std::size_t, std::uint64_t;
+    Shared<Hash>(module, "Hash")
+        .def_property_readonly("dim", &Hash::dim)
+        .def_property_readonly("size", &Hash::size)
+        .def_property_readonly("active", &Hash::active);
+    Shared<DenseHash, Hash>(module, "DenseHash").def("bits", &bits);
+    Shared<SparseHash, Hash>(module, "SparseHash").def("entries", &entries);
+
+    Shared<DenseExactHash, DenseHash>(module, "DenseExactHash").def(py::init<size_t, uint64_t>());
+    Shared<SparseExactHash, SparseHash>(module, "SparseExactHash")
+        .def(py::init<size_t, size_t, uint64_t>());
+    Shared<SignHash, DenseHash>(module, "SignHash")
+        .def(py::init<size_t, size_t, double, uint64_t>());
+    Shared<TopHash, SparseHash>(module, "TopHash")
+        .def(py::init<size_t, size_t, size_t, double, uint64_t>());
+    Shared<BucketHash, SparseHash>(module, "BucketHash")
+        .def(py::init<size_t, size_t, size_t, double, uint64_t>());
+    Shared<TileHash, SparseHash>(module, "TileHash")
+        .def(py::init<std::vector<double>, std::vector<double>, size_t, size_t, uint64_t>());
+}
+
+}  // namespace assocmem::bindings

@@ -1,0 +1,103 @@
+#include "memory/memory.hpp"
+
+#include <optional>
+
+#include "bindings/batches.hpp"
+
+namespace assocmem::bindings {
+namespace {
+
+// In these, a `value_dim` of 0 stands for scalar values, which have no axis of their own.
+
+template <class T>
+Array<T> recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim) {
+    const KeyBatch batch = read_keys(memory.hash(), keys);
+    const bool scalar = value_dim == 0 && memory.width() == 1;
+    Array<T> out(scalar ? batch.shape : batch.shape_with(memory.width()));
+    T* values = out.mutable_data();
+    {
+        const WithoutGil released;
+        memory.recall(batch.keys, values);
+    }
+    return out;
+}
+
+template <class T>
+void store(Memory<T>& memory, const py::object& keys, const py::array& values,
+           std::size_t value_dim, double rate, const std::optional<py::array>& where) {
+    const KeyBatch batch = read_keys(memory.hash(), keys);
+    const MatrixBatch targets = read_values(batch, values, value_dim, "values");
+    std::optional<MatrixBatch> mask;
+    if (where) mask = read_values(batch, *where, value_dim, "where");
+    const WithoutGil released;
+    memory.store(batch.keys, targets.matrix, rate, mask ? &mask->matrix : nullptr);
+}
+
+template <class T>
+FitReport fit(Memory<T>& memory, const py::object& keys, const py::array& values,
+              std::size_t value_dim, double tolerance, std::size_t max_iterations, bool warm_start,
+              bool strict, const py::object& progress) {
+    const KeyBatch batch = read_keys(memory.hash(), keys);
+    const MatrixBatch targets = read_values(batch, values, value_dim, "values");
+    FitOptions options{tolerance, max_iterations, warm_start, strict, {}};
+    if (!progress.is_none()) {
+        options.progress = [&](std::size_t iteration, double residual) {
+            const py::gil_scoped_acquire gil;
+            progress(iteration, residual);
+        };
+    }
+    const WithoutGil released;
+    return memory.fit(batch.keys, targets.matrix, options);
+}
+
+template <class T>
+void register_memory_of(py::module_& module, const char* name) {
+    py::class_<Memory<T>>(module, name)
+        .def(py::init<std::shared_ptr<Hash>, std::size_t>(), py::call_guard<WithoutGil>())
+        .def("recall", &recall<T>)
+        .def("store", &store<T>)
+        .def("fit", &fit<T>)
+        .def("weights",
+             [](const py::object& self) {
+                 const auto weights = self.cast<const Memory<T>&>().weights();
+                 Array<T> array(std::ssize(weights), weights.data(), self);
+                 array.attr("setflags")(false);
+                 return array;
+             })
+        .def("copy_weights",
+             [](const Memory<T>& memory) {
+                 Array<T> out(std::ssize(memory.weights()));
+                 const std::span<T> weights = mutable_view(out);
+                 {
+                     const WithoutGil released;
+                     memory.copy_weights(weights);
+                 }
+                 return out;
+             })
+        .def("set_weights", [](Memory<T>& memory, const Array<T>& array) {
+            const std::span<const T> weights = view(array);
+            const WithoutGil released;
+            memory.set_weights(weights);
+        });
+}
+
+}  // namespace
+
+void register_memory(py::module_& module) {
+    py::class_<FitReport>(module, "FitReport")
+        .def_property_readonly("outcome",
+                               [](const FitReport& report) {
+                                   constexpr std::array names{"converged", "inconsistent",
+                                                              "out of iterations",
+                                                              "out of precision"};
+                                   return names.at(static_cast<std::size_t>(report.outcome));
+                               })
+        .def_readonly("iterations", &FitReport::iterations)
+        .def_readonly("residual", &FitReport::residual)
+        .def_readonly("max_error", &FitReport::max_error)
+        .def_readonly("conflict", &FitReport::conflict);
+    register_memory_of<float>(module, "Memory32");
+    register_memory_of<double>(module, "Memory64");
+}
+
+}  // namespace assocmem::bindings

@@ -1,0 +1,168 @@
+#include "memory/memory.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/interrupt.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/target.hpp"
+#include "simd/sum_kernels.hpp"
+
+namespace assocmem {
+namespace {
+
+// Entries and overlaps are held in 32 bits.
+constexpr std::size_t most_rows = (std::size_t{1} << 31) - 1, most_columns = std::size_t{1} << 24;
+
+// What the codes and values of one block of keys may take.
+constexpr std::size_t block_bytes = std::size_t{1} << 20;
+
+std::size_t count_weights(std::size_t rows, std::size_t columns) {
+    if (rows > most_rows || columns < 1 || columns > most_columns) {
+        throw std::invalid_argument(
+            "too large a table: a memory's size must be below 2**31 and its value_dim from 1 to "
+            "2**24, got " +
+            std::to_string(rows) + " and " + std::to_string(columns));
+    }
+    return padded_rows(rows) * columns;
+}
+
+}  // namespace
+
+template <class T>
+Memory<T>::Memory(std::shared_ptr<const Hash> hash, std::size_t width)
+    : hash_(std::move(hash)),
+      dense_(dynamic_cast<const DenseHash*>(hash_.get())),
+      width_(width),
+      weights_(count_weights(hash_->size(), width), 0) {}
+
+template <class T>
+std::unique_ptr<Codes<T>> Memory<T>::make_codes(Use use) const {
+    if (dense_ != nullptr) return dense_codes<T>(*dense_, width_);
+    return sparse_codes<T>(static_cast<const SparseHash&>(*hash_), width_, use);
+}
+
+template <class T>
+std::size_t Memory<T>::code_bytes() const {
+    return dense_ != nullptr ? 8 * dense_->words() : 4 * hash_->active();
+}
+
+template <class T>
+void Memory<T>::require_pairs(const Keys& keys, const InputMatrix& values,
+                              const InputMatrix* where) const {
+    hash_->require_shape(keys);
+    for (const InputMatrix* matrix : {&values, where}) {
+        if (matrix != nullptr && (matrix->rows != keys.size() || matrix->columns != width_)) {
+            throw std::invalid_argument(
+                "values and where must have a row of value_dim for each key");
+        }
+    }
+    values.require_within(largest_value, "values", where);
+}
+
+template <class T>
+void Memory<T>::recall(const Keys& keys, T* values) const {
+    hash_->require_shape(keys);
+    // Dense sums want many keys for each table that they fill.
+    const std::size_t wanted =
+        dense_ != nullptr
+            ? 256
+            : grain_for(hash_->nanoseconds(keys) + hash_->active() * (1 + width_ / 16));
+    const std::size_t block =
+        std::min(wanted, ceil_div(block_bytes, code_bytes() + width_ * sizeof(T)));
+    const std::shared_lock lock(mutex_);
+    parallel_for(keys.size(), block, [&](std::size_t begin, std::size_t end) {
+        const auto codes = make_codes(Use::once);
+        codes->encode(keys, begin, end);
+        std::fill(values + begin * width_, values + end * width_, T{0});
+        codes->recall(0, end - begin, weights_.data(), values + begin * width_);
+    });
+}
+
+// Pairs are stored a run at a time. Every pair of a run is recalled from the same weights, and the
+// steps of the earlier ones reach it through the overlaps of their codes. That is the rule exactly.
+template <class T>
+void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
+                      const InputMatrix* where) {
+    if (!(rate >= 0 && rate < 2)) {
+        throw std::invalid_argument("rate must be at least 0 and below 2, got " +
+                                    std::to_string(rate));
+    }
+    require_pairs(keys, values, where);
+    const auto codes = make_codes(Use::once);
+    const std::size_t fitting = ceil_div(block_bytes, code_bytes() + width_ * sizeof(T));
+    const std::size_t run =
+        std::min({codes->run_length(), fitting, std::max<std::size_t>(1, keys.size())});
+    const std::size_t block = std::min({keys.size(), fitting / run * run, std::size_t{2048}});
+    if (block < keys.size()) keys.require_finite();  // else hashing finds it before any change
+
+    // Recalls are added to -y, which gives the error b W - y, so the gain is negative.
+    const auto gain = static_cast<T>(-rate / static_cast<double>(hash_->active()));
+    const std::size_t gain_stride = where != nullptr ? width_ : 0;
+    Buffer<T> errors(block * width_), gains(where != nullptr ? block * width_ : width_, gain);
+    Buffer<std::int32_t> overlaps(run > 1 ? run * run : 0);
+    const Sums<T>& sums = kernels<SumKernels>();
+
+    const std::unique_lock lock(mutex_);
+    for (std::size_t begin = 0; begin < keys.size(); begin += block) {
+        const std::size_t count = std::min(block, keys.size() - begin);
+        codes->encode(keys, begin, begin + count);
+        values.read(begin, begin + count, errors.data());
+        for (T& error : std::span(errors.data(), count * width_)) error = -error;
+        if (where != nullptr) {
+            where->read(begin, begin + count, gains.data());
+            for (std::size_t i = 0; i < count * width_; ++i) {
+                errors[i] = gains[i] != 0 ? errors[i] : 0;
+                gains[i] *= gain;
+            }
+        }
+        if (begin > 0) poll_interrupt();
+        for (std::size_t first = 0; first < count; first += run) {
+            if (run > 1 && first > 0) poll_interrupt();
+            const InterruptScope whole_runs_only(nullptr);
+            const std::size_t last = std::min(count, first + run);
+            T* steps = &errors[first * width_];
+            codes->recall(first, last, weights_.data(), steps);
+            if (last - first > 1) codes->overlaps(first, last, overlaps.data());
+            sums.substitute(steps, last - first, width_, overlaps.data(),
+                            &gains[first * gain_stride], gain_stride);
+            codes->spread(first, last, steps, weights_.data());
+        }
+    }
+}
+
+template <class T>
+FitReport Memory<T>::fit(const Keys& keys, const InputMatrix& values, const FitOptions& options) {
+    require_pairs(keys, values, nullptr);
+    const auto codes = make_codes(Use::repeatedly);
+    codes->encode(keys, 0, keys.size());
+    const std::unique_lock lock(mutex_);
+    Buffer<T> trial = options.warm_start ? weights_ : Buffer<T>(weights_.size(), 0);
+    const FitReport report = solve<T>(*codes, values, trial, options);
+    if (report.outcome == FitOutcome::converged || !options.strict) {
+        std::ranges::copy(trial, weights_.begin());
+    }
+    return report;
+}
+
+template <class T>
+void Memory<T>::copy_weights(std::span<T> out) const {
+    const std::shared_lock lock(mutex_);
+    std::ranges::copy(weights(), out.begin());
+}
+
+template <class T>
+void Memory<T>::set_weights(std::span<const T> weights) {
+    if (weights.size() != hash_->size() * width_) {
+        throw std::invalid_argument("weights must have size x value_dim entries");
+    }
+    const std::unique_lock lock(mutex_);
+    std::ranges::copy(weights, weights_.begin());
+}
+
+template class Memory<float>;
+template class Memory<double>;
+
+}  // namespace assocmem

@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <vector>
+
+#include "memory/codes.hpp"
+#include "runtime/interrupt.hpp"
+#include "runtime/parallel.hpp"
+#include "runtime/target.hpp"
+#include "simd/sum_kernels.hpp"
+
+namespace assocmem {
+namespace {
+
+// Four bytes for each non-zero entry of a code, in slabs. A slab holds a few consecutive entries
+// of every key. Under a segmented hash it has its own range of rows, so it touches a small part of
+// the weights, and threads can spread different slabs without meeting.
+template <class T>
+class SparseCodes final : public Codes<T> {
+  public:
+    SparseCodes(const SparseHash& hash, std::size_t width, Use use)
+        : hash_(hash),
+          active_(hash.active()),
+          width_(width),
+          depth_(use == Use::repeatedly && hash.segmented() ? slab_depth() : active_) {}
+
+    void encode(const Keys& keys, std::size_t begin, std::size_t end) override {
+        keys_ = end - begin;
+        entries_.resize(keys_ * active_ + EntryRows::lookahead);
+        std::fill(entries_.end() - EntryRows::lookahead, entries_.end(), 0);
+        parallel_for(keys_, grain_for(hash_.nanoseconds(keys)),
+                     [&](std::size_t from, std::size_t to) {
+                         Buffer<Entry> wide((to - from) * active_);
+                         hash_.encode(keys, begin + from, begin + to, wide.data());
+                         for (std::size_t first = 0; first < active_; first += depth_) {
+                             const std::size_t depth = depth_at(first);
+                             std::uint32_t* out = &entries_[first * keys_ + from * depth];
+                             for (std::size_t at = first; at < wide.size(); at += active_) {
+                                 for (std::size_t i = 0; i < depth; ++i)
+                                     *out++ = static_cast<std::uint32_t>(wide[at + i]);
+                             }
+                         }
+                     });
+    }
+
+    void recall(std::size_t begin, std::size_t end, const T* weights, T* values) const override {
+        for (std::size_t first = 0; first < active_; first += depth_) {
+            parallel_for(end - begin, grain_, [&](std::size_t from, std::size_t to) {
+                sums_.sparse_recall(slab(first, begin + from, begin + to), weights, width_,
+                                    values + from * width_);
+            });
+        }
+    }
+
+    void spread(std::size_t begin, std::size_t end, const T* steps, T* weights) const override {
+        const std::size_t slabs = grain_for((end - begin) * depth_ * entry_nanoseconds());
+        parallel_for(active_, slabs * depth_, [&](std::size_t first, std::size_t last) {
+            for (; first < last; first += depth_) {
+                for (std::size_t from = begin; from < end; from += grain_) {
+                    if (from > begin) poll_interrupt();
+                    sums_.sparse_spread(slab(first, from, std::min(end, from + grain_)),
+                                        steps + (from - begin) * width_, width_, weights);
+                }
+            }
+        });
+    }
+
+    typename Codes<T>::Signature signature(std::size_t key) const override {
+        const std::uint32_t negative = *slab(0, key, key + 1).data & 1;
+        std::uint64_t fingerprint = 0;
+        for (std::size_t first = 0; first < active_; first += depth_) {
+            const EntryRows code = slab(first, key, key + 1);
+            for (const std::uint32_t entry : std::span(code.data, code.active)) {
+                fingerprint = xxh64(entry ^ negative, fingerprint);
+            }
+        }
+        return {fingerprint, negative != 0};
+    }
+
+  private:
+    // At least two slabs, for threads, and more while their weights exceed the cache.
+    std::size_t slab_depth() const {
+        constexpr std::size_t cached_bytes = 4 << 20;
+        const std::size_t bytes = hash_.size() * width_ * sizeof(T);
+        return ceil_div(active_, std::clamp<std::size_t>(ceil_div(bytes, cached_bytes), 4, 16));
+    }
+
+    std::size_t entry_nanoseconds() const { return 1 + width_ / 16; }
+    std::size_t depth_at(std::size_t first) const { return std::min(depth_, active_ - first); }
+
+    // The slab that starts with entry `first` of each code.
+    EntryRows slab(std::size_t first, std::size_t begin, std::size_t end) const {
+        return {&entries_[first * keys_ + begin * depth_at(first)], end - begin, depth_at(first)};
+    }
+
+    const SparseHash& hash_;
+    const Sums<T>& sums_ = kernels<SumKernels>();
+    std::size_t active_, width_, depth_;
+    std::size_t grain_ = grain_for(depth_ * entry_nanoseconds());
+    std::size_t keys_ = 0;
+    Buffer<std::uint32_t> entries_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Codes<T>> sparse_codes(const SparseHash& hash, std::size_t width, Use use) {
+    return std::make_unique<SparseCodes<T>>(hash, width, use);
+}
+
+template std::unique_ptr<Codes<float>> sparse_codes(const SparseHash&, std::size_t, Use);
+template std::unique_ptr<Codes<double>> sparse_codes(const SparseHash&, std::size_t, Use);
+
+}  // namespace assocmem

@@ -1,0 +1,94 @@
+// Cuts the columns of a matrix into tiles that fit in registers. Only for simd/.
+#pragma once
+
+#include "simd/masks.hpp"
+
+namespace assocmem {
+namespace {
+
+// `count` vectors of `width` lanes from column `first` on. A partial tile has `used` columns.
+template <class T, std::size_t count, std::size_t width = lanes<T>, bool partial = false>
+struct ColumnTile {
+    static constexpr std::size_t vectors = count, bytes = count * width * sizeof(T);
+    using Part = std::conditional_t<width == 1, T, Vector<T, width>>;
+
+    // The tile's share of one row.
+    struct Row {
+        Part parts[count];
+
+        template <class Combine>
+        ASSOCMEM_INLINE Row with(const Row& other, const Combine& combine) const {
+            Row result;
+            unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+                result.parts[i] = combine(parts[i], other.parts[i]);
+            });
+            return result;
+        }
+        ASSOCMEM_INLINE Row operator+(const Row& other) const {
+            return with(other, [](Part a, Part b) { return a + b; });
+        }
+        ASSOCMEM_INLINE Row operator-(const Row& other) const {
+            return with(other, [](Part a, Part b) { return a - b; });
+        }
+        ASSOCMEM_INLINE Row operator*(const Row& other) const {
+            return with(other, [](Part a, Part b) { return a * b; });
+        }
+        ASSOCMEM_INLINE Row operator*(T factor) const {
+            return with(*this, [factor](Part a, Part) { return a * factor; });
+        }
+    };
+
+    std::size_t first, used = count * width;
+
+    ASSOCMEM_INLINE Row read(const T* row) const {
+        Row result;
+        if constexpr (partial) {
+            result.parts[0] = load_first<T, width>(row + first, used);
+        } else {
+            unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+                result.parts[i] = load_word<Part>(row + first + i * width);
+            });
+        }
+        return result;
+    }
+
+    ASSOCMEM_INLINE void write(T* row, const Row& values) const {
+        if constexpr (partial) {
+            store_first(row + first, values.parts[0], used);
+        } else {
+            unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+                store(row + first + i * width, values.parts[i]);
+            });
+        }
+    }
+
+    ASSOCMEM_INLINE void add(T* row, const Row& values) const { write(row, read(row) + values); }
+
+    ASSOCMEM_INLINE void prefetch(const T* row) const {
+        unrolled<(bytes + 63) / 64>([&](auto line) ASSOCMEM_INLINE_LAMBDA {
+            __builtin_prefetch(row + first + line * 64 / sizeof(T));
+        });
+    }
+};
+
+// Calls body(tile) on tiles of at most `most` vectors that cover `columns`. The last few columns
+// get a short vector: a long one would reach into cache lines that it does not need.
+template <class T, std::size_t most, class Body>
+ASSOCMEM_INLINE void for_column_tiles(std::size_t columns, const Body& body) {
+    constexpr std::size_t shortest = 16 / sizeof(T);
+    std::size_t first = 0;
+    for (; first + most * lanes<T> <= columns; first += most * lanes<T>)
+        body(ColumnTile<T, most>{first});
+    for (; first + lanes<T> <= columns; first += lanes<T>) body(ColumnTile<T, 1>{first});
+    const std::size_t rest = columns - first;
+    if (rest == 1) {
+        body(ColumnTile<T, 1, 1>{first});
+    } else if (rest > shortest) {
+        body(ColumnTile<T, 1, lanes<T>, true>{first, rest});
+    } else if (rest > 0) {
+        body(ColumnTile<T, 1, shortest, true>{first, rest});
+    }
+}
+
+}  // namespace
+}  // namespace assocmem

@@ -1,0 +1,126 @@
+// Between vectors and packed bits, and vectors that are only partly used. Only for simd/.
+#pragma once
+
+#include "simd/vector.hpp"
+
+namespace assocmem {
+namespace {
+
+template <class Word>
+ASSOCMEM_INLINE Word load_word(const void* source) {
+    Word word;
+    __builtin_memcpy(&word, source, sizeof word);
+    return word;
+}
+
+// Bit i tells whether a[i] >= b[i].
+ASSOCMEM_INLINE std::uint64_t at_least_bits(Vector<float> a, Vector<float> b) {
+#if defined(__AVX512F__)
+    return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ);
+#elif defined(__AVX__) && ASSOCMEM_VECTOR_BYTES == 32
+    return static_cast<unsigned>(_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GE_OQ)));
+#elif defined(__SSE2__) && ASSOCMEM_VECTOR_BYTES == 16
+    return static_cast<unsigned>(_mm_movemask_ps(_mm_cmpge_ps(a, b)));
+#else
+    const auto flags =
+        (a >= b) & from_lanes<std::int32_t>([](std::size_t lane) { return 1 << lane; });
+    std::int32_t bits = 0;
+    unrolled<lanes<float>>([&](auto lane) ASSOCMEM_INLINE_LAMBDA { bits += flags[lane()]; });
+    return static_cast<unsigned>(bits);
+#endif
+}
+
+// Lane i is set[i] or clear[i], as bit (first + i) / repeat of `bits` is. Reads whole 32-bit words.
+template <class T, std::size_t first, std::size_t repeat>
+ASSOCMEM_INLINE Vector<T> select_by_bits(const std::uint8_t* bits, Vector<T> set, Vector<T> clear) {
+#if defined(__AVX512F__)
+    if constexpr (repeat == 1 && sizeof(T) == 4) {
+        return _mm512_mask_blend_ps(load_word<std::uint16_t>(bits + first / 8), clear, set);
+    } else if constexpr (repeat == 1) {
+        return _mm512_mask_blend_pd(bits[first / 8], clear, set);
+    }
+#endif
+    using Words = Vector<std::uint32_t>;
+    const Words wanted = from_lanes<std::uint32_t>(
+        [](std::size_t lane) { return 1U << ((first + lane * 4 / sizeof(T)) / repeat % 32); });
+    const Words word = broadcast(load_word<std::uint32_t>(bits + first / repeat / 32 * 4));
+    return reinterpret_cast<Vector<T>>((word & wanted) == 0 ? reinterpret_cast<Words>(clear)
+                                                            : reinterpret_cast<Words>(set));
+}
+
+// Adds three bits in each position: the low bit stays in `sum` and the carry is returned.
+ASSOCMEM_INLINE Vector<std::uint32_t> carry_save(Vector<std::uint32_t>& sum,
+                                                 Vector<std::uint32_t> a, Vector<std::uint32_t> b) {
+#if defined(__AVX512F__)
+    const auto x = reinterpret_cast<__m512i>(a), y = reinterpret_cast<__m512i>(b);
+    const __m512i low = _mm512_ternarylogic_epi32(reinterpret_cast<__m512i>(sum), x, y, 0x96);
+    sum = reinterpret_cast<Vector<std::uint32_t>>(low);
+    return reinterpret_cast<Vector<std::uint32_t>>(_mm512_ternarylogic_epi32(x, y, low, 0xd4));
+#else
+    const auto differ = a ^ b, carry = (a & b) | (differ & sum);
+    sum ^= differ;
+    return carry;
+#endif
+}
+
+#if defined(__AVX2__)
+template <class T, std::size_t count>
+ASSOCMEM_INLINE auto first_lanes(std::size_t used) {
+    using Lane = std::make_signed_t<BitsOf<T>>;
+    return from_lanes<Lane, count>([](std::size_t lane) { return lane; }) < static_cast<Lane>(used);
+}
+#endif
+
+// Loads `used` elements and zeros the other lanes, touching no memory past them.
+template <class T, std::size_t count>
+ASSOCMEM_INLINE Vector<T, count> load_first(const T* source, std::size_t used) {
+    using V [[maybe_unused]] = Vector<T, count>;
+    [[maybe_unused]] const auto* floats = reinterpret_cast<const float*>(source);
+#if defined(__AVX512F__)
+    const auto mask = static_cast<__mmask16>((1U << (used * sizeof(T) / 4)) - 1);
+    if constexpr (sizeof(V) == 64) return reinterpret_cast<V>(_mm512_maskz_loadu_ps(mask, floats));
+    if constexpr (sizeof(V) == 32) return reinterpret_cast<V>(_mm256_maskz_loadu_ps(mask, floats));
+    if constexpr (sizeof(V) == 16) return reinterpret_cast<V>(_mm_maskz_loadu_ps(mask, floats));
+#elif defined(__AVX2__)
+    if constexpr (sizeof(V) == 32) {
+        const auto mask = reinterpret_cast<__m256i>(first_lanes<T, count>(used));
+        return reinterpret_cast<V>(_mm256_maskload_ps(floats, mask));
+    }
+#endif
+    return from_lanes<T, count>([&](std::size_t lane) { return lane < used ? source[lane] : 0; });
+}
+
+// Stores the first `used` lanes, touching no memory past them.
+template <class T, class V>
+ASSOCMEM_INLINE void store_first(T* destination, V vector, std::size_t used) {
+#if defined(__AVX512F__)
+    const auto mask = static_cast<__mmask16>((1U << (used * sizeof(T) / 4)) - 1);
+    auto* floats = reinterpret_cast<float*>(destination);
+    if constexpr (sizeof(V) == 64)
+        return _mm512_mask_storeu_ps(floats, mask, reinterpret_cast<__m512>(vector));
+    if constexpr (sizeof(V) == 32)
+        return _mm256_mask_storeu_ps(floats, mask, reinterpret_cast<__m256>(vector));
+    if constexpr (sizeof(V) == 16)
+        return _mm_mask_storeu_ps(floats, mask, reinterpret_cast<__m128>(vector));
+#endif
+    unrolled<sizeof(V) / sizeof(T)>([&](auto lane) ASSOCMEM_INLINE_LAMBDA {
+        if (lane < used) destination[lane] = vector[lane()];
+    });
+}
+
+// Adds the halves of a vector until `count` lanes are left.
+template <std::size_t count, class V>
+ASSOCMEM_INLINE auto fold(V x) {
+    constexpr std::size_t half = sizeof x / sizeof x[0] / 2;
+    if constexpr (half < count) {
+        return x;
+    } else {
+        return [&]<std::size_t... lane>(std::index_sequence<lane...>) ASSOCMEM_INLINE_LAMBDA {
+            return fold<count>(__builtin_shufflevector(x, x, lane...) +
+                               __builtin_shufflevector(x, x, (half + lane)...));
+        }(std::make_index_sequence<half>{});
+    }
+}
+
+}  // namespace
+}  // namespace assocmem

@@ -1,0 +1,76 @@
+// Products that visit one row of weights for each entry of a code: for sparse codes, and for a few
+// dense ones. Only for simd/.
+#pragma once
+
+#include "simd/column_tiles.hpp"
+#include "simd/sum_kernels.hpp"
+
+namespace assocmem {
+namespace {
+
+template <class T>
+constexpr T sign_of[2] = {1, -1};
+
+struct SparseTerms : EntryRows {
+    static constexpr bool scattered = true;
+
+    std::size_t entry(std::size_t key, std::size_t term) const { return data[key * active + term]; }
+};
+
+struct DenseTerms {
+    static constexpr bool scattered = false;
+
+    BitRows codes;
+    std::size_t keys = codes.rows, active = 64 * codes.words;
+
+    std::size_t entry(std::size_t key, std::size_t term) const {
+        return 2 * term + (~codes.data[key * codes.stride + term / 64] >> (term % 64) & 1);
+    }
+};
+
+// Calls use(row, sign) on the terms [begin, end) of a key's code.
+template <class T, class Terms, class Tile, class Use>
+ASSOCMEM_INLINE void for_terms(const Terms& terms, std::size_t key, std::size_t begin,
+                               std::size_t end, const Tile& tile, T* weights, std::size_t width,
+                               const Use& use) {
+    constexpr std::size_t ahead =
+        Tile::bytes > 64 ? EntryRows::lookahead / 4 : EntryRows::lookahead;
+    for (std::size_t term = begin; term < end; ++term) {
+        if constexpr (Terms::scattered)
+            tile.prefetch(weights + terms.entry(key, term + ahead) / 2 * width);
+        const std::size_t entry = terms.entry(key, term);
+        use(weights + entry / 2 * width, sign_of<T>[entry % 2]);
+    }
+}
+
+template <class T, class Terms>
+void recall_by_rows(const Terms terms, const T* weights, std::size_t width, T* values) {
+    // Short partial sums keep the rounding error of a long one small.
+    constexpr std::size_t run = 128;
+    for_column_tiles<T, 4>(width, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t key = 0; key < terms.keys; ++key) {
+            for (std::size_t begin = 0; begin < terms.active; begin += run) {
+                typename Tile::Row sum = {};
+                for_terms(terms, key, begin, smaller(terms.active, begin + run), tile, weights,
+                          width, [&](const T* row, T sign) ASSOCMEM_INLINE_LAMBDA {
+                              sum = sum + tile.read(row) * sign;
+                          });
+                tile.add(values + key * width, sum);
+            }
+        }
+    });
+}
+
+template <class T, class Terms>
+void spread_by_rows(const Terms terms, const T* steps, std::size_t width, T* weights) {
+    for_column_tiles<T, 4>(width, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t key = 0; key < terms.keys; ++key) {
+            const auto step = tile.read(steps + key * width);
+            for_terms(terms, key, 0, terms.active, tile, weights, width,
+                      [&](T* row, T sign) ASSOCMEM_INLINE_LAMBDA { tile.add(row, step * sign); });
+        }
+    });
+}
+
+}  // namespace
+}  // namespace assocmem

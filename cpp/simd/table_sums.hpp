@@ -1,0 +1,127 @@
+// Dense products for wide values and many keys. A table of the 16 signed sums of four rows turns
+// four multiply-adds into one addition, which is how these pass BLAS. Only for simd/.
+#pragma once
+
+#include "simd/bit_rows.hpp"
+#include "simd/column_tiles.hpp"
+
+namespace assocmem {
+namespace {
+
+// This many sums share each set of tables.
+constexpr std::size_t table_users = 256;
+
+// Entry n of the table is the sum of the four rows, with the signs that n's bits spell.
+template <class Row>
+ASSOCMEM_INLINE void fill_table(const Row (&rows)[4], Row* table) {
+    const Row plus = rows[0] + rows[1], minus = rows[1] - rows[0];
+    const Row upper[2] = {rows[3] - rows[2], rows[2] + rows[3]};
+    unrolled<2>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+        const Row part[4] = {upper[i] - plus, upper[i] - minus, upper[i] + minus, upper[i] + plus};
+        unrolled<4>([&](auto j) ASSOCMEM_INLINE_LAMBDA {
+            table[8 + 4 * i + j] = part[j];
+            table[7 - 4 * i - j] = Row{} - part[j];
+        });
+    });
+}
+
+// Adds to each of `count` sums the first `rows` <= 64 rows of `matrix`, under the signs in its
+// word.
+template <class T, class Tile>
+ASSOCMEM_INLINE void add_signed_rows(const Tile& tile, const T* matrix, std::size_t rows,
+                                     std::size_t width, const std::uint64_t* words,
+                                     std::size_t stride, std::size_t count,
+                                     typename Tile::Row* sums) {
+    using Row = typename Tile::Row;
+    Row tables[16][16];
+    for (std::size_t table = 0; table < 16; ++table) {
+        Row four[4];
+        unrolled<4>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+            const std::size_t row = 4 * table + i;
+            four[i] = row < rows ? tile.read(matrix + row * width) : Row{};
+            tile.prefetch(matrix + (row + 64) * width);
+        });
+        fill_table(four, tables[table]);
+    }
+    for (std::size_t user = 0; user < count; ++user) {
+        const std::uint64_t word = words[user * stride];
+        Row chains[2];
+        unrolled<16>([&](auto table) ASSOCMEM_INLINE_LAMBDA {
+            const Row& term = tables[table][word >> (4 * table) & 15];
+            chains[table % 2] = table < 2 ? term : chains[table % 2] + term;
+        });
+        sums[user] = sums[user] + (chains[0] + chains[1]);
+    }
+}
+
+template <class T>
+void recall_by_tables(const BitRows codes, const T* weights, std::size_t width, T* values) {
+    for_column_tiles<T, 2>(width, [&]<class Tile>(const Tile tile) {
+        for (std::size_t first = 0; first < codes.rows; first += table_users) {
+            const std::size_t count = smaller(table_users, codes.rows - first);
+            typename Tile::Row sums[table_users];
+            for (std::size_t key = 0; key < count; ++key) sums[key] = {};
+            for (std::size_t word = 0; word < codes.words; ++word) {
+                add_signed_rows(tile, weights + 64 * word * width, 64, width,
+                                codes.data + first * codes.stride + word, codes.stride, count,
+                                sums);
+            }
+            for (std::size_t key = 0; key < count; ++key)
+                tile.add(values + (first + key) * width, sums[key]);
+        }
+    });
+}
+
+// Transposes four neighbouring squares of 64 x 64 bits at once. The signs of row 64 w + b of the
+// weights, over `keys` <= 64 keys, end in out[4 b + w].
+ASSOCMEM_INLINE void transpose_squares(const std::uint64_t* codes, std::size_t stride,
+                                       std::size_t keys, std::uint64_t* out) {
+    constexpr std::size_t span = smaller(4, lanes<std::uint64_t>);
+    using Words = Vector<std::uint64_t, span>;
+    for (std::size_t word = 0; word < 4; word += span) {
+        Words square[64];
+        for (std::size_t key = 0; key < 64; ++key) {
+            square[key] = key < keys ? load_word<Words>(codes + key * stride + word) : Words{};
+        }
+        unrolled<6>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
+            constexpr std::size_t half = 32 >> level;
+            constexpr std::uint64_t low = ~std::uint64_t{0} / ((std::uint64_t{1} << half) + 1);
+            for (std::size_t pair = 0; pair < 32; ++pair) {
+                const std::size_t i = pair / half * 2 * half + pair % half;
+                const Words swapped = (square[i] >> half ^ square[i + half]) & low;
+                square[i] ^= swapped << half;
+                square[i + half] ^= swapped;
+            }
+        });
+        for (std::size_t bit = 0; bit < 64; ++bit) store(out + 4 * bit + word, square[bit]);
+    }
+}
+
+template <class T>
+void spread_by_tables(const BitRows codes, const T* steps, std::size_t width, T* weights) {
+    static_assert(table_users == 4 * 64 && BitRows::overread >= 3);
+    constexpr std::size_t group = 512;
+    std::uint64_t signs[group / 64][table_users];
+    for (std::size_t first = 0; first < codes.rows; first += group) {
+        const std::size_t count = smaller(group, codes.rows - first);
+        for (std::size_t word = 0; word < codes.words; word += 4) {
+            for (std::size_t key = 0; key < count; key += 64) {
+                transpose_squares(codes.data + (first + key) * codes.stride + word, codes.stride,
+                                  count - key, signs[key / 64]);
+            }
+            for_column_tiles<T, 2>(width, [&]<class Tile>(const Tile tile) {
+                typename Tile::Row sums[table_users] = {};
+                for (std::size_t key = 0; key < count; key += 64) {
+                    add_signed_rows(tile, steps + (first + key) * width, count - key, width,
+                                    signs[key / 64], 1, table_users, sums);
+                }
+                for (std::size_t row = 0; row < 64 * smaller(4, codes.words - word); ++row) {
+                    tile.add(weights + (64 * word + row) * width, sums[row % 64 * 4 + row / 64]);
+                }
+            });
+        }
+    }
+}
+
+}  // namespace
+}  // namespace assocmem

@@ -1,0 +1,104 @@
+"""What every hash can do."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from assocmem import _core
+from assocmem._arrays import as_numbers
+from assocmem._storage import Saveable, State
+
+MAX_DIM = 2**24
+MAX_DENSE_SIZE = 2**27  # also of the projections that a vector hash computes
+MAX_SPARSE_SIZE = 2**40
+MAX_ACTIVE = 2**20
+
+
+class Hash(Saveable):
+    """Turns a key into a code of `size` entries in {-1, 0, +1}, `active` of them non-zero.
+
+    The base of all hashes. A hash never changes, and equal hashes give equal codes on any machine.
+    """
+
+    def __init__(self, native: _core.Hash, **arguments: Any) -> None:
+        self._native = native
+        self._arguments = arguments
+
+    @property
+    def size(self) -> int:
+        """The length of a code, which is the number of rows of a memory's weights."""
+        return self._native.size
+
+    @property
+    def active(self) -> int:
+        """How many entries of a code are not zero."""
+        return self._native.active
+
+    @property
+    def dim(self) -> int | None:
+        """The length of a key, or None for `ExactHash`."""
+        return self._native.dim or None
+
+    @property
+    def seed(self) -> int:
+        """The seed of every random choice."""
+        return int(self._arguments["seed"])
+
+    @property
+    def sparse(self) -> bool:
+        """Whether the codes come as `entries` and not as `bits`."""
+        return isinstance(self._native, _core.SparseHash)
+
+    def encode(self, keys: Any) -> NDArray[np.int8]:
+        """Return the codes in full, with shape ``(n, size)``, or ``(size,)`` for a lone key."""
+        if self.sparse:
+            rows, signs = self.entries(keys)
+            codes = np.zeros((*rows.shape[:-1], self.size), np.int8)
+            np.put_along_axis(codes, rows, signs, axis=-1)
+        else:
+            codes = np.unpackbits(self.bits(keys), -1, self.size, bitorder="little").view(np.int8)
+            codes += codes
+            codes -= 1
+        return codes
+
+    def bits(self, keys: Any) -> NDArray[np.uint8]:
+        """Return dense codes in ``ceil(size / 8)`` bytes each, as faiss's binary indexes want.
+
+        The packing is ``np.packbits(code > 0, axis=-1, bitorder="little")``.
+        """
+        if not isinstance(self._native, _core.DenseHash):
+            raise TypeError(f"bits() needs a dense hash, and {self!r} is sparse: use entries()")
+        return self._native.bits(self._read_keys(keys))
+
+    def entries(self, keys: Any) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+        """Return sparse codes as ``(rows, signs)``, each ``(n, active)``, with ascending rows."""
+        if not isinstance(self._native, _core.SparseHash):
+            raise TypeError(f"entries() needs a sparse hash, and {self!r} is dense: use bits()")
+        return self._native.entries(self._read_keys(keys))
+
+    def _read_keys(self, keys: Any) -> object:
+        """Return `keys` in a form that the core reads."""
+        return as_numbers(keys, "keys")
+
+    def _state(self) -> State:
+        return dict(self._arguments)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Hash):
+            return NotImplemented
+        return self._saved_as == other._saved_as and self._arguments == other._arguments
+
+    def __hash__(self) -> int:
+        return hash((self._saved_as, self.size, self.seed))
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items())
+        return f"{type(self).__name__}({arguments})"
+
+
+def check_hash(hash: object) -> Hash:
+    """Return `hash` if it is one."""
+    if not isinstance(hash, Hash):
+        raise TypeError(f"hash must be a hash such as ExactHash or SignHash, got {hash!r}")
+    return hash

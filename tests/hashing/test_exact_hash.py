@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import assocmem as am
+from reference import hashes
+
+HASH = am.ExactHash(200)
+KEYS = st.integers(-(2**63), 2**64 - 1) | st.text(st.characters()) | st.binary(max_size=100)
+
+
+@given(
+    st.lists(KEYS, min_size=1),
+    st.integers(7, 300),
+    st.sampled_from([None, 1, 7]),
+    st.integers(0, 2**64 - 1),
+)
+def test_codes_match_the_reference(keys, size, active, seed):
+    codes = am.ExactHash(size, active=active, seed=seed).encode(keys)
+    assert codes.dtype == np.int8
+    assert_array_equal(codes, [hashes.exact_code(key, size, active, seed) for key in keys])
+
+
+def test_every_length_of_input_agrees_with_xxhash(rng):
+    keys = [rng.bytes(length) for length in range(200)] + ["\udc80 é", "a\0"]
+    assert_array_equal(HASH.encode(keys), [hashes.exact_code(key, 200) for key in keys])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        (7, 0, 100),
+        [np.int32(7), np.uint64(0), 100],
+        pd.Series([7, 0, 100]),
+        pd.Series([7, 0, 100], dtype="Int64"),
+        np.array([7, 0, 100], object),
+        np.array([7, 1, 0, 1, 100])[::2],
+        dict.fromkeys([7, 0, 100]).keys(),
+        *(np.array([7, 0, 100], dtype) for dtype in ["i1", "u1", "i2", ">u2", "i4", "u8", ">i8"]),
+    ],
+)
+def test_integers_go_by_value(keys):
+    assert_array_equal(HASH.encode(keys), HASH.encode([7, 0, 100]))
+
+
+def test_extreme_integers_agree_between_lists_and_arrays():
+    assert_array_equal(HASH.encode(np.array([-1, -(2**63)])), HASH.encode([-1, -(2**63)]))
+    assert_array_equal(HASH.encode(np.array([-1], np.int8)), HASH.encode([-1]))
+    assert_array_equal(HASH.encode(np.array([2**64 - 1], np.uint64)), HASH.encode([2**64 - 1]))
+
+
+@pytest.mark.parametrize("wrap", [np.array, pd.Series, iter, lambda keys: np.array(keys, object)])
+@pytest.mark.parametrize("keys", [["a", "naïve", ""], [b"a", b"\xff\0b"]])
+def test_text_goes_by_value(wrap, keys):
+    assert_array_equal(HASH.encode(wrap(keys)), HASH.encode(keys))
+
+
+def test_kinds_of_key_differ():
+    codes = HASH.encode([7, "7", b"7", -1, 2**64 - 1, "", b""])
+    assert len(np.unique([*codes, HASH.encode([7.0])], axis=0)) == 8
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "g", "i1", "u4", "?"])
+def test_rows_compare_as_float64(dtype):
+    rows = np.asfortranarray([[1, -0.0, 1], [0, 0, 1]]).astype(dtype)
+    expected = [hashes.exact_code(row, 200) for row in [[1, 0, 1], [0, 0, 1]]]
+    assert_array_equal(HASH.encode(rows), expected)
+    assert_array_equal(HASH.encode(rows.tolist()), expected)
+
+
+@pytest.mark.parametrize(
+    "key", [7, "seven", b"7", np.uint8(7), np.array(7), np.array("x"), [1, 2.5]]
+)
+def test_a_lone_key_drops_the_batch_axis(key):
+    assert HASH.encode(key).shape == (200,)
+
+
+@pytest.mark.parametrize(
+    "keys", [[], np.zeros(0), np.zeros(0, int), np.zeros((0, 3)), np.zeros(0, "U1")]
+)
+def test_an_empty_batch(keys):
+    assert HASH.encode(keys).shape == (0, 200)
+
+
+@pytest.mark.parametrize("keys", [np.arange(500), [f"{'shared' * 9}{i}" for i in range(500)]])
+@pytest.mark.parametrize("active", [None, 64])
+def test_similar_keys_get_independent_codes(keys, active):
+    hash = am.ExactHash(1000, active=active)
+    codes = hash.encode(keys).astype(float)
+    overlaps = (codes @ codes.T)[np.triu_indices(500, 1)] / (hash.active / np.sqrt(1000))
+    assert abs(overlaps.mean()) < 0.02
+    assert overlaps.std() == pytest.approx(1, abs=0.02)
+
+
+def test_rows_reach_past_32_bits():
+    rows, _ = am.ExactHash(2**40, active=4).entries(range(100))
+    assert_array_equal(rows // 2**38, np.tile(range(4), (100, 1)))
+
+
+@pytest.mark.parametrize(
+    ("keys", "error", "message"),
+    [
+        (2**64, OverflowError, "integer keys"),
+        ([0, -(2**63) - 1], OverflowError, "integer keys"),
+        (["a", None], TypeError, "key 1 is None"),
+        (["a", 1.5], TypeError, "key 1 is 1.5"),
+        (1.5, TypeError, "int, str, bytes"),
+        (True, TypeError, "int, str, bytes"),
+        ([[1.0], [np.nan]], ValueError, "row 1 holds nan"),
+        ([[1], [1, 2]], ValueError, "keys"),
+        (np.array([[1j]]), TypeError, "real numbers"),
+    ],
+)
+def test_bad_keys_are_refused(keys, error, message):
+    with pytest.raises(error, match=message):
+        HASH.encode(keys)
