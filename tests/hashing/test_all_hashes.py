@@ -11,12 +11,12 @@ KEYS = (np.arange(60).reshape(20, 3) * 37 % 23 - 11) / 3
 
 # Saved weights are useless under other codes: these checksums must never change.
 GOLDEN = [
-    (am.ExactHash(1000, seed=1), 1001),
-    (am.ExactHash(1000, active=8, seed=1), 1002),
-    (am.SignHash(3, 1000, bias=0.5, seed=1), 1003),
-    (am.TopHash(3, 1000, 10, seed=1), 1004),
-    (am.BucketHash(3, 10, 6, seed=1), 1005),
-    (am.TileHash([0.5, 1, 3], 1000, periods=[None, 2.2, None], seed=1), 1006),
+    (am.ExactHash(1000, seed=1), 0x44246241),
+    (am.ExactHash(1000, active=8, seed=1), 0x3A2FD52B),
+    (am.SignHash(3, 1000, bias=0.5, seed=1), 0xE4B9EE95),
+    (am.TopHash(3, 1000, 10, seed=1), 0xC29155D8),
+    (am.BucketHash(3, 10, 6, seed=1), 0x5DCBD632),
+    (am.TileHash([0.5, 1, 3], 1000, periods=[None, 2.2, None], seed=1), 0xFA1A8164),
 ]
 HASHES = [hash for hash, _ in GOLDEN]
 

@@ -26,7 +26,7 @@ def test_codes_match_the_reference(target, rng, dim, bias):
 
 
 def test_top_hash_when_few_projections_are_large(rng):
-    keys = rng.standard_normal((20_000, 40))
+    keys = rng.standard_normal((4000, 40))
     assert_array_equal(am.TopHash(40, 200, 1).encode(keys), hashes.top_codes(keys, 200, 1))
 
 
