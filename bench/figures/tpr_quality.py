@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from assocmem import tpr
 
-FREE_RUNS, SENTENCES, TRIALS = 100, 20, 5
+FREE_RUNS, SENTENCES, TRIALS = 100, 15, 4
 
 PHRASES = "S -> NP VP; NP -> Det N | Det A N | Name | NP PP; VP -> V NP | V | VP PP; PP -> P NP;"
 BARE = PHRASES + "Det -> the; Name -> Ann; P -> in; N -> dog; A -> big; V -> sees"

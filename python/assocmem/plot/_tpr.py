@@ -93,7 +93,7 @@ def tpr_run(
 ) -> Axes:
     """Draw activations over the time of one trial, which must have run with ``trace=True``.
 
-    By default it shows the ten bindings, nulls aside, that reach the highest activations.
+    By default it shows up to ten bindings, nulls aside, that reach the highest activations.
 
     Examples
     --------
@@ -109,7 +109,7 @@ def tpr_run(
     if bindings is None:
         peaks = abs(trace).max(axis=0)
         peaks[width - 1 :: width] = 0
-        shown = sorted(number for number in np.argsort(-peaks)[:10] if peaks[number])
+        shown = sorted(number for number in np.argsort(-peaks)[:10] if peaks[number] > 0.15)
     else:
         fillers, roles, _ = grammar._bindings.read(bindings)
         shown = [filler + width * role for filler, role in zip(fillers, roles, strict=True)]

@@ -15,7 +15,7 @@ ROLE_STRENGTH = 30.0
 # The bowl's pull, beta z, holds balanced blends together against commitment. This much lasts until
 # the last word under the default policy, and still lets a default run come to a decision.
 _PULL_PER_WORD = 0.25
-_MAX_PULL = 1.75
+_MAX_PULL = 3.0
 # The quartic terms are stiff far from their minima, where a run may start, and their stiffness
 # falls as 1 / time. So the first steps grow geometrically.
 _FIRST_STEP = 1e-3
@@ -189,7 +189,7 @@ class Ascent:
 
 
 def _noise(random: np.random.RandomState, shape: tuple[int, ...]) -> Iterator[Array]:
-    """Yield uniform 16-bit integers.
+    """Yield uniform 16-bit integers, whose variance is ``2**30 / 3``.
 
     Euler's method needs only the right variance, and normal numbers would cost more than the step.
     """

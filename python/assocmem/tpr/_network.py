@@ -120,7 +120,7 @@ class Network:
     def beta(self) -> float:
         """``0.1 + max(0, lam / (1 - z))``, where z is ``1 / sqrt(len(fillers))``.
 
-        With balances it is at most ``min(size, 7) / (4 z)``.
+        With balances it is at most ``min(size, 12) / (4 z)``.
         """
         return self._landscape.beta
 
