@@ -85,9 +85,39 @@ KeyBatch read_objects(const py::object& keys) {
             throw py::error_already_set();
         out[i] = digest_key(key, i);
     }
-    return {std::move(digests),
-            {InputMatrix::contiguous(out, Scalar::uint64, count, 1), Keys::Form::digests},
+    return {{InputMatrix::contiguous(out, Scalar::uint64, count, 1), std::move(digests)},
+            Keys::Form::digests,
             lone ? Shape{} : Shape{static_cast<py::ssize_t>(count)}};
+}
+
+// Reads a lone vector of `width` Python floats, or a lone float if `width` is 0. In a loop over
+// single keys, making an array of each would take longer than the whole call.
+std::optional<MatrixBatch> read_floats(py::handle object, std::size_t width) {
+    PyObject* lone = object.ptr();
+    std::span items(&lone, 1);
+    if (width > 0) {
+        if (!PyList_CheckExact(lone) && !PyTuple_CheckExact(lone)) return std::nullopt;
+        items = {PySequence_Fast_ITEMS(lone), static_cast<std::size_t>(Py_SIZE(lone))};
+        if (items.size() != width) return std::nullopt;
+    }
+    if (!std::ranges::all_of(items, [](PyObject* item) { return PyFloat_Check(item); })) {
+        return std::nullopt;
+    }
+    std::vector<double> floats(items.size());
+    std::ranges::transform(items, floats.begin(), PyFloat_AsDouble);
+    return MatrixBatch{InputMatrix::contiguous(floats.data(), Scalar::float64, 1, floats.size()),
+                       {},
+                       std::move(floats)};
+}
+
+// Anything but a plain array of real numbers goes through the package's own coercion.
+py::array read_array(const py::object& object, const char* name) {
+    if (Py_TYPE(object.ptr()) == py::detail::npy_api::get().PyArray_Type_) {
+        auto array = py::reinterpret_borrow<py::array>(object);
+        if (std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos)
+            return array;
+    }
+    return py::module_::import("assocmem._arrays").attr("as_numbers")(object, name);
 }
 
 }  // namespace
@@ -111,16 +141,16 @@ MatrixBatch read_matrix(py::array array, bool holds_vectors) {
                              static_cast<std::size_t>(columns),
                              batch_rank > 0 ? array.strides(0) : 0,
                              holds_vectors ? array.strides(array.ndim() - 1) : 0};
-    return {std::move(array), matrix};
+    return {matrix, std::move(array)};
 }
 
 KeyBatch read_keys(const Hash& hash, const py::object& keys) {
     const bool exact = hash.dim() == 0;
-    if (!py::isinstance<py::array>(keys)) {
-        if (!exact) throw py::type_error("keys must be an array");
-        return read_objects(keys);
+    if (exact && !py::isinstance<py::array>(keys)) return read_objects(keys);
+    if (auto point = exact ? std::nullopt : read_floats(keys, hash.dim())) {
+        return {std::move(*point), Keys::Form::vectors, {}};
     }
-    const auto array = py::reinterpret_borrow<py::array>(keys);
+    const py::array array = read_array(keys, "keys");
     Shape shape = shape_of(array);
     const char kind = array.dtype().kind();
     const bool empty = shape.size() == 1 && shape[0] == 0;
@@ -135,23 +165,25 @@ KeyBatch read_keys(const Hash& hash, const py::object& keys) {
         }
         shape.pop_back();
     }
-    auto [owner, matrix] = read_matrix(array, holds_vectors);
-    return {std::move(owner),
-            {matrix, integers ? Keys::Form::integers : Keys::Form::vectors},
-            std::move(shape)};
+    const auto form = integers ? Keys::Form::integers : Keys::Form::vectors;
+    return {read_matrix(array, holds_vectors), form, std::move(shape)};
 }
 
-MatrixBatch read_values(const KeyBatch& batch, const py::array& values, std::size_t width,
+MatrixBatch read_values(const KeyBatch& batch, const py::object& values, std::size_t width,
                         const char* name) {
+    if (auto value = batch.shape.empty() ? read_floats(values, width) : std::nullopt) {
+        return std::move(*value);
+    }
+    const py::array array = read_array(values, name);
     const Shape wanted = width > 0 ? batch.shape_with(width) : batch.shape;
-    if (batch.keys.size() == 0 && values.size() == 0) {
-        return {values, {nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
+    if (batch.keys.size() == 0 && array.size() == 0) {
+        return {{nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
     }
-    if (!std::ranges::equal(wanted, std::span(values.shape(), values.ndim()))) {
+    if (!std::ranges::equal(wanted, std::span(array.shape(), array.ndim()))) {
         throw py::value_error(std::string(name) + " must have shape " + describe(wanted) +
-                              " to match the keys, got shape " + describe(shape_of(values)));
+                              " to match the keys, got shape " + describe(shape_of(array)));
     }
-    return read_matrix(values, width > 0);
+    return read_matrix(array, width > 0);
 }
 
 }  // namespace assocmem::bindings

@@ -12,8 +12,9 @@ namespace assocmem::bindings {
 using Shape = std::vector<py::ssize_t>;
 
 struct MatrixBatch {
-    py::array owner;
     InputMatrix matrix;
+    py::object owner = {};
+    std::vector<double> floats = {};  // instead of an owner, for Python's own floats
 };
 
 // Views an array of real numbers as rows: along its last axis if it `holds_vectors`, else of one
@@ -21,7 +22,10 @@ struct MatrixBatch {
 MatrixBatch read_matrix(py::array array, bool holds_vectors);
 
 struct KeyBatch {
-    py::object owner;
+    KeyBatch(MatrixBatch batch, Keys::Form form, Shape batch_shape)
+        : source(std::move(batch)), keys{source.matrix, form}, shape(std::move(batch_shape)) {}
+
+    MatrixBatch source;
     Keys keys;
     Shape shape;  // empty for a lone key
 
@@ -33,12 +37,12 @@ struct KeyBatch {
     }
 };
 
-// Reads what `Hash._read_keys` returns: an array, or for an exact hash a lone key or a list of
-// them.
+// Reads what `Hash._read_keys` returns: an array-like, or for an exact hash an array, a lone key or
+// a list of them.
 KeyBatch read_keys(const Hash& hash, const py::object& keys);
 
 // Reads one row of `width` numbers for each key, or one number if `width` is 0.
-MatrixBatch read_values(const KeyBatch& batch, const py::array& values, std::size_t width,
+MatrixBatch read_values(const KeyBatch& batch, const py::object& values, std::size_t width,
                         const char* name);
 
 }  // namespace assocmem::bindings

@@ -7,23 +7,34 @@
 namespace assocmem::bindings {
 namespace {
 
+template <class T>
+py::object numpy_scalar(T value) {
+    return py::reinterpret_steal<py::object>(
+        py::detail::npy_api::get().PyArray_Scalar_(&value, py::dtype::of<T>().ptr(), nullptr));
+}
+
 // In these, a `value_dim` of 0 stands for scalar values, which have no axis of their own.
 
 template <class T>
-Array<T> recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim) {
+py::object recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim) {
     const KeyBatch batch = read_keys(memory.hash(), keys);
-    const bool scalar = value_dim == 0 && memory.width() == 1;
-    Array<T> out(scalar ? batch.shape : batch.shape_with(memory.width()));
-    T* values = out.mutable_data();
-    {
+    const auto recall_into = [&](T* values) {
         const WithoutGil released;
         memory.recall(batch.keys, values);
+    };
+    const bool scalar = value_dim == 0 && memory.width() == 1;
+    if (scalar && batch.shape.empty()) {
+        T value = 0;
+        recall_into(&value);
+        return numpy_scalar(value);
     }
+    Array<T> out(scalar ? batch.shape : batch.shape_with(memory.width()));
+    recall_into(out.mutable_data());
     return out;
 }
 
 template <class T>
-void store(Memory<T>& memory, const py::object& keys, const py::array& values,
+void store(Memory<T>& memory, const py::object& keys, const py::object& values,
            std::size_t value_dim, double rate, const std::optional<py::array>& where) {
     const KeyBatch batch = read_keys(memory.hash(), keys);
     const MatrixBatch targets = read_values(batch, values, value_dim, "values");

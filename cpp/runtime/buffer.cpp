@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 
 #if defined(__linux__)
 #include <sys/mman.h>
@@ -41,20 +42,28 @@ bool exceeds_machine([[maybe_unused]] std::size_t bytes) {
 
 void* allocate_aligned(std::size_t bytes) {
     if (exceeds_machine(bytes)) throw OutOfMemory(bytes);
-    void* block = ::operator new(bytes, std::align_val_t{cache_line}, std::nothrow);
-    if (block == nullptr) throw OutOfMemory(bytes);
+    // Aligned by hand, since the C library's aligned allocation is several times slower. The byte
+    // before a block tells how far it was moved.
+    auto* raw = static_cast<unsigned char*>(std::malloc(bytes + cache_line));
+    if (raw == nullptr) throw OutOfMemory(bytes);
+    const std::size_t moved = cache_line - reinterpret_cast<std::uintptr_t>(raw) % cache_line;
+    unsigned char* block = raw + moved;
+    block[-1] = static_cast<unsigned char>(moved);
 #if defined(__linux__)
     // Random access to a large table otherwise spends its time on page walks.
     constexpr std::size_t page = 4096;
     if (bytes >= large) {
         const auto address = reinterpret_cast<std::uintptr_t>(block);
         const std::size_t skipped = round_up(address, page) - address;
-        madvise(static_cast<char*>(block) + skipped, bytes - skipped, MADV_HUGEPAGE);
+        madvise(block + skipped, bytes - skipped, MADV_HUGEPAGE);
     }
 #endif
     return block;
 }
 
-void free_aligned(void* block) noexcept { ::operator delete(block, std::align_val_t{cache_line}); }
+void free_aligned(void* block) noexcept {
+    auto* bytes = static_cast<unsigned char*>(block);
+    std::free(bytes - bytes[-1]);
+}
 
 }  // namespace assocmem

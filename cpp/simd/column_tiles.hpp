@@ -38,7 +38,7 @@ struct ColumnTile {
         }
     };
 
-    std::size_t first, used = count * width;
+    std::size_t first = 0, used = count * width;
 
     ASSOCMEM_INLINE Row read(const T* row) const {
         Row result;
@@ -71,15 +71,18 @@ struct ColumnTile {
     }
 };
 
-// Calls body(tile) on tiles of at most `most` vectors that cover `columns`. The last few columns
-// get a short vector: a long one would reach into cache lines that it does not need.
+// Calls body(tile) on tiles of at most `most` (1, 4 or 16) vectors that cover `columns`. The last
+// few columns get a short vector: a long one would reach into cache lines that it does not need.
 template <class T, std::size_t most, class Body>
 ASSOCMEM_INLINE void for_column_tiles(std::size_t columns, const Body& body) {
     constexpr std::size_t shortest = 16 / sizeof(T);
     std::size_t first = 0;
-    for (; first + most * lanes<T> <= columns; first += most * lanes<T>)
-        body(ColumnTile<T, most>{first});
-    for (; first + lanes<T> <= columns; first += lanes<T>) body(ColumnTile<T, 1>{first});
+    unrolled<most >= 16  ? 3
+             : most >= 4 ? 2
+                         : 1>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
+        using Tile = ColumnTile<T, (most >> 2 * level)>;
+        for (; first + Tile{}.used <= columns; first += Tile{}.used) body(Tile{first});
+    });
     const std::size_t rest = columns - first;
     if (rest == 1) {
         body(ColumnTile<T, 1, 1>{first});

@@ -30,22 +30,20 @@ ASSOCMEM_INLINE std::uint64_t at_least_bits(Vector<float> a, Vector<float> b) {
 #endif
 }
 
-// Lane i is set[i] or clear[i], as bit (first + i) / repeat of `bits` is. Reads whole 32-bit words.
+// Negates lane i if bit (first + i) / repeat of `bits` is set. Reads whole 32-bit words.
 template <class T, std::size_t first, std::size_t repeat>
-ASSOCMEM_INLINE Vector<T> select_by_bits(const std::uint8_t* bits, Vector<T> set, Vector<T> clear) {
-#if defined(__AVX512F__)
-    if constexpr (repeat == 1 && sizeof(T) == 4) {
-        return _mm512_mask_blend_ps(load_word<std::uint16_t>(bits + first / 8), clear, set);
-    } else if constexpr (repeat == 1) {
-        return _mm512_mask_blend_pd(bits[first / 8], clear, set);
-    }
-#endif
+ASSOCMEM_INLINE Vector<T> negate_by_bits(const std::uint8_t* bits, Vector<T> x) {
     using Words = Vector<std::uint32_t>;
-    const Words wanted = from_lanes<std::uint32_t>(
-        [](std::size_t lane) { return 1U << ((first + lane * 4 / sizeof(T)) / repeat % 32); });
     const Words word = broadcast(load_word<std::uint32_t>(bits + first / repeat / 32 * 4));
-    return reinterpret_cast<Vector<T>>((word & wanted) == 0 ? reinterpret_cast<Words>(clear)
-                                                            : reinterpret_cast<Words>(set));
+    const Words places = from_lanes<std::uint32_t>(
+        [](std::size_t lane) { return (first + lane * 4 / sizeof(T)) / repeat % 32; });
+#if defined(__SSE2__) && !defined(__AVX2__)
+    const auto on_top = reinterpret_cast<Words>((~word & 1U << places) == 0);  // no shift by lane
+#else
+    const Words on_top = word << (31 - places);
+#endif
+    const auto sign_bits = reinterpret_cast<Words>(-Vector<T>{});
+    return reinterpret_cast<Vector<T>>((on_top & sign_bits) ^ reinterpret_cast<Words>(x));
 }
 
 // Adds three bits in each position: the low bit stays in `sum` and the carry is returned.

@@ -29,10 +29,8 @@ void recall_narrow(const BitRows codes, const T* weights, T* values) {
         Vector<T> sums[chains] = {};
         for (std::size_t row = 0; row < 64 * codes.words; row += band_rows<T>) {
             unrolled<4 * width>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                const auto signs = select_by_bits<T, i * lanes<T>, width>(
-                    bytes_of(codes, key) + row / 8, broadcast<T>(1), broadcast<T>(-1));
-                sums[i % chains] = multiply_add(signs, load(weights + row * width + i * lanes<T>),
-                                                sums[i % chains]);
+                sums[i % chains] -= negate_by_bits<T, i * lanes<T>, width>(
+                    bytes_of(codes, key) + row / 8, load(weights + row * width + i * lanes<T>));
             });
         }
         unrolled<chains - period>(
@@ -51,24 +49,22 @@ void recall_narrow(const BitRows codes, const T* weights, T* values) {
 template <class T, std::size_t width>
 void spread_narrow(const BitRows codes, const T* steps, T* weights) {
     constexpr std::size_t period = column_period<T, width>, group = 64;
-    Vector<T> patterns[group][period][2];  // each key's step along the lanes, and its negative
+    Vector<T> patterns[group][period];  // each key's step along the lanes
     for (std::size_t first = 0; first < codes.rows; first += group) {
         const std::size_t count = smaller(group, codes.rows - first);
         for (std::size_t key = 0; key < count; ++key) {
             unrolled<period>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                patterns[key][i][0] = from_lanes<T>([&](std::size_t lane) ASSOCMEM_INLINE_LAMBDA {
+                patterns[key][i] = from_lanes<T>([&](std::size_t lane) ASSOCMEM_INLINE_LAMBDA {
                     return steps[(first + key) * width + (i * lanes<T> + lane) % width];
                 });
-                patterns[key][i][1] = -patterns[key][i][0];
             });
         }
         for (std::size_t row = 0; row < 64 * codes.words; row += band_rows<T>) {
             Vector<T> sums[4 * width] = {};
             for (std::size_t key = 0; key < count; ++key) {
                 unrolled<4 * width>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                    const auto& step = patterns[key][i % period];
-                    sums[i] += select_by_bits<T, i * lanes<T>, width>(
-                        bytes_of(codes, first + key) + row / 8, step[0], step[1]);
+                    sums[i] -= negate_by_bits<T, i * lanes<T>, width>(
+                        bytes_of(codes, first + key) + row / 8, patterns[key][i % period]);
                 });
             }
             unrolled<4 * width>([&](auto i) ASSOCMEM_INLINE_LAMBDA {

@@ -8,6 +8,9 @@
 namespace assocmem {
 namespace {
 
+// Memory delivers a long row fastest when it is read in one go.
+constexpr std::size_t widest_tile = vector_bytes == 64 ? 16 : 4;
+
 template <class T>
 constexpr T sign_of[2] = {1, -1};
 
@@ -33,8 +36,7 @@ template <class T, class Terms, class Tile, class Use>
 ASSOCMEM_INLINE void for_terms(const Terms& terms, std::size_t key, std::size_t begin,
                                std::size_t end, const Tile& tile, T* weights, std::size_t width,
                                const Use& use) {
-    constexpr std::size_t ahead =
-        Tile::bytes > 64 ? EntryRows::lookahead / 4 : EntryRows::lookahead;
+    constexpr std::size_t ahead = EntryRows::lookahead / ((Tile::bytes + 63) / 64);
     for (std::size_t term = begin; term < end; ++term) {
         if constexpr (Terms::scattered)
             tile.prefetch(weights + terms.entry(key, term + ahead) / 2 * width);
@@ -47,23 +49,24 @@ template <class T, class Terms>
 void recall_by_rows(const Terms terms, const T* weights, std::size_t width, T* values) {
     // Short partial sums keep the rounding error of a long one small.
     constexpr std::size_t run = 128;
-    for_column_tiles<T, 4>(width, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t key = 0; key < terms.keys; ++key) {
-            for (std::size_t begin = 0; begin < terms.active; begin += run) {
-                typename Tile::Row sum = {};
-                for_terms(terms, key, begin, smaller(terms.active, begin + run), tile, weights,
-                          width, [&](const T* row, T sign) ASSOCMEM_INLINE_LAMBDA {
-                              sum = sum + tile.read(row) * sign;
-                          });
-                tile.add(values + key * width, sum);
+    for_column_tiles<T, widest_tile>(
+        width, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
+            for (std::size_t key = 0; key < terms.keys; ++key) {
+                for (std::size_t begin = 0; begin < terms.active; begin += run) {
+                    typename Tile::Row sum = {};
+                    for_terms(terms, key, begin, smaller(terms.active, begin + run), tile, weights,
+                              width, [&](const T* row, T sign) ASSOCMEM_INLINE_LAMBDA {
+                                  sum = sum + tile.read(row) * sign;
+                              });
+                    tile.add(values + key * width, sum);
+                }
             }
-        }
-    });
+        });
 }
 
 template <class T, class Terms>
 void spread_by_rows(const Terms terms, const T* steps, std::size_t width, T* weights) {
-    for_column_tiles<T, 4>(width, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
+    for_column_tiles<T, widest_tile>(width, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
         for (std::size_t key = 0; key < terms.keys; ++key) {
             const auto step = tile.read(steps + key * width);
             for_terms(terms, key, 0, terms.active, tile, weights, width,

@@ -8,8 +8,12 @@
 namespace assocmem {
 namespace {
 
-// This many sums share each set of tables.
+// This many sums share each set of tables. At one vector wide, both fit the first-level cache.
 constexpr std::size_t table_users = 256;
+
+constexpr std::uint64_t rotate_right(std::uint64_t word, std::size_t count) {
+    return word >> count | word << (-count % 64);
+}
 
 // Entry n of the table is the sum of the four rows, with the signs that n's bits spell.
 template <class Row>
@@ -43,20 +47,23 @@ ASSOCMEM_INLINE void add_signed_rows(const Tile& tile, const T* matrix, std::siz
         });
         fill_table(four, tables[table]);
     }
+    // Rotated so, a word yields the byte offset of each entry by one more rotation and a mask.
+    constexpr std::size_t entry_bits = __builtin_ctz(sizeof(Row));
     for (std::size_t user = 0; user < count; ++user) {
-        const std::uint64_t word = words[user * stride];
-        Row chains[2];
-        unrolled<16>([&](auto table) ASSOCMEM_INLINE_LAMBDA {
-            const Row& term = tables[table][word >> (4 * table) & 15];
-            chains[table % 2] = table < 2 ? term : chains[table % 2] + term;
+        const std::uint64_t word = rotate_right(words[user * stride], 64 - entry_bits);
+        Row chains[2] = {sums[user], {}};
+        unrolled<16>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+            const std::size_t offset = rotate_right(word, 4 * i) & 15 * sizeof(Row);
+            const auto* table = reinterpret_cast<const char*>(tables[i]);
+            chains[i % 2] = chains[i % 2] + *reinterpret_cast<const Row*>(table + offset);
         });
-        sums[user] = sums[user] + (chains[0] + chains[1]);
+        sums[user] = chains[0] + chains[1];
     }
 }
 
 template <class T>
 void recall_by_tables(const BitRows codes, const T* weights, std::size_t width, T* values) {
-    for_column_tiles<T, 2>(width, [&]<class Tile>(const Tile tile) {
+    for_column_tiles<T, 1>(width, [&]<class Tile>(const Tile tile) {
         for (std::size_t first = 0; first < codes.rows; first += table_users) {
             const std::size_t count = smaller(table_users, codes.rows - first);
             typename Tile::Row sums[table_users];
@@ -109,7 +116,7 @@ void spread_by_tables(const BitRows codes, const T* steps, std::size_t width, T*
                 transpose_squares(codes.data + (first + key) * codes.stride + word, codes.stride,
                                   count - key, signs[key / 64]);
             }
-            for_column_tiles<T, 2>(width, [&]<class Tile>(const Tile tile) {
+            for_column_tiles<T, 1>(width, [&]<class Tile>(const Tile tile) {
                 typename Tile::Row sums[table_users] = {};
                 for (std::size_t key = 0; key < count; key += 64) {
                     add_signed_rows(tile, steps + (first + key) * width, count - key, width,

@@ -60,11 +60,11 @@ class FitReport:
 
 class _Memory:
     def __init__(self, hash: Hash, width: int, /) -> None: ...
-    def recall(self, keys: object, value_dim: int, /) -> Array: ...
+    def recall(self, keys: object, value_dim: int, /) -> Any: ...
     def store(
         self,
         keys: object,
-        values: Array,
+        values: object,
         value_dim: int,
         rate: float,
         where: Array | None,

@@ -58,16 +58,21 @@ def butterflies(rows):
     return rows.reshape(count, length)
 
 
+def rounds(length, count, seed=0):
+    """The multipliers of each round, and how many rounds only mix."""
+    block = max(64, 2 ** math.ceil(math.log2(length)))
+    mixing = 2 if block >= 1024 else 3 if block >= 256 else 4
+    bits = bits_of(splitmix(seed, (mixing + -(-count // block)) * block // 64))
+    return ((1 - 2 * bits) / math.sqrt(block)).astype(np.float32).reshape(-1, block), mixing
+
+
 def projections(keys, count, bias=0.0, seed=0):
     keys = np.asarray(keys, np.float32)
     if bias:
         keys = np.column_stack([keys, np.full(len(keys), bias, np.float32)])
-    block = max(64, 2 ** math.ceil(math.log2(keys.shape[1])))
-    mixing = 2 if block >= 1024 else 3 if block >= 256 else 4
-    rounds = mixing + -(-count // block)
-    flips = (1 - 2 * bits_of(splitmix(seed, rounds * block // 64))) / math.sqrt(block)
-    states = [np.pad(keys, [(0, 0), (0, block - keys.shape[1])])]
-    for flip in flips.astype(np.float32).reshape(rounds, block):
+    flips, mixing = rounds(keys.shape[1], count, seed)
+    states = [np.pad(keys, [(0, 0), (0, flips.shape[1] - keys.shape[1])])]
+    for flip in flips:
         states.append(butterflies(states[-1] * flip))
     return np.hstack(states[mixing + 1 :])[:, :count]
 

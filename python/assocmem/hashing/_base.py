@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocmem import _core
-from assocmem._arrays import as_numbers
 from assocmem._storage import Saveable, State
 
 MAX_DIM = 2**24
@@ -79,7 +78,7 @@ class Hash(Saveable):
 
     def _read_keys(self, keys: Any) -> object:
         """Return `keys` in a form that the core reads."""
-        return as_numbers(keys, "keys")
+        return keys
 
     def _state(self) -> State:
         return dict(self._arguments)

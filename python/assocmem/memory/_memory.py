@@ -71,7 +71,7 @@ class Memory(Saveable, saved_as="Memory"):
 
     def recall(self, keys: Any) -> Any:
         """Return the values: ``(n,)`` or ``(n, value_dim)``, without n for a lone key."""
-        return self._native.recall(self._hash._read_keys(keys), self._value_dim)[()]
+        return self._native.recall(self._hash._read_keys(keys), self._value_dim)
 
     def store(
         self, keys: Any, values: ArrayLike, *, rate: float = 1.0, where: ArrayLike | None = None
@@ -98,14 +98,12 @@ class Memory(Saveable, saved_as="Memory"):
         >>> memory.recall("state")
         array([0., 7.], dtype=float32)
         """
-        array = as_numbers(values, "values")
-        self._native.store(
-            self._hash._read_keys(keys),
-            array,
-            self._value_dim,
-            rate if type(rate) is float else check_float(rate, "rate"),
-            None if where is None else _read_mask(where, array.shape),
-        )
+        if where is not None:
+            values = as_numbers(values, "values")
+            where = _read_mask(where, values.shape)
+        if type(rate) is not float:
+            rate = check_float(rate, "rate")
+        self._native.store(self._hash._read_keys(keys), values, self._value_dim, rate, where)
 
     def fit(
         self,
