@@ -30,7 +30,11 @@ void Adjacency::sort_into_rows(const Store& store) {
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     rows_.resize(starts.back());
-    store.for_each_edge([&](Id id, const Edge& edge) {
+    const auto look_ahead = [&](const Edge& edge) {
+        prefetch(rows_.data() + starts[edge.u + 1]);
+        prefetch(rows_.data() + starts[edge.v + 1]);
+    };
+    store.for_each_edge(look_ahead, [&](Id id, const Edge& edge) {
         rows_[starts[edge.u + 1]++] = id;
         rows_[starts[edge.v + 1]++] = id;
     });
@@ -46,6 +50,7 @@ bool Adjacency::edges_at(const Store& store, Id node, std::vector<Id>& ids,
         const Id begin = row_starts_[node], end = row_starts_[node + 1];
         // Even if every gap is in this row, the rest may be too many.
         if (end - begin > limit + store.edges.size() - store.num_edges()) return false;
+        for (Id place = begin; place < end; ++place) prefetch(&store.edges[rows_[place]]);
         for (Id place = begin; place < end; ++place) {
             if (!store.edges[rows_[place]].is_removed()) ids.push_back(rows_[place]);
         }

@@ -12,6 +12,12 @@ namespace assocmem::graph {
 using Id = std::uint32_t;
 inline constexpr Id none = ~Id{0};
 
+// The empty statement keeps GCC from deleting a function that does nothing else.
+inline void prefetch(const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");
+}
+
 // Linear probing from the top bits of a stored hash, so that growing and erasing read no record.
 class IndexTable {
   public:
@@ -57,7 +63,7 @@ class IndexTable {
         }
     }
 
-    void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[home(hash)]); }
+    void prefetch_slot(std::uint32_t hash) const { prefetch(&slots_[home(hash)]); }
 
     // What `find` will probably return, or 0: good enough to prefetch the record.
     Id guess(std::uint32_t hash) const {

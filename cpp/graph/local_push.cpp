@@ -18,11 +18,11 @@ struct OutOfWork {};
 
 class LocalPush {
   public:
-    LocalPush(const Question& question, const Adjacency& adjacency, std::size_t work_limit)
+    LocalPush(const Question& question, const Adjacency& adjacency, PushLimits limits)
         : question_(question),
           adjacency_(adjacency),
           restart_(question.options.restart),
-          work_limit_(work_limit) {}
+          limits_(limits) {}
 
     std::vector<Scored> run(std::span<const Scored> seeds) {
         for (const Scored& seed : seeds) places_[place_of(seed.node)].unspread = seed.value;
@@ -61,7 +61,7 @@ class LocalPush {
 
     void spend(std::size_t work) {
         if ((work_ + work) / 16384 != work_ / 16384) poll_interrupt();
-        if ((work_ += work) > work_limit_) throw OutOfWork{};
+        if ((work_ += work) > limits_.work) throw OutOfWork{};
     }
 
     Id place_of(Id node) {
@@ -78,10 +78,12 @@ class LocalPush {
     std::span<Step> steps_from(Place& place) {
         if (!std::exchange(place.is_read, true)) {
             const Store& store = question_.store;
-            if (!adjacency_.edges_at(store, place.node, edges_, work_limit_ - work_)) {
+            if (!adjacency_.edges_at(store, place.node, edges_, limits_.degree)) {
                 throw OutOfWork{};
             }
             spend(edges_.size());
+            ++nodes_read_;
+            for (const Id edge : edges_) prefetch(&store.nodes[store.edges[edge].other(place.node)]);
             place.begin = steps_.size();
             double total = 0;
             for (const Id edge : edges_) {
@@ -138,6 +140,9 @@ class LocalPush {
         // Walks are worth their cost only if that is in proportion to the work so far.
         const double visits = at_stake / visit_share;
         if (is_closed || !(visits <= 4.0 * static_cast<double>(work_))) return false;
+        // Most steps of a walk read a new node.
+        const double degree = static_cast<double>(steps_.size()) / static_cast<double>(nodes_read_);
+        if (visits * degree > static_cast<double>(limits_.work)) throw OutOfWork{};
         return walks_change_nothing(unspread, std::ceil(visits * restart_ / (1 - restart_)), bar);
     }
 
@@ -175,8 +180,9 @@ class LocalPush {
     const Question& question_;
     const Adjacency& adjacency_;
     double restart_;
-    std::size_t work_limit_;
+    PushLimits limits_;
     std::size_t work_ = 0;
+    std::size_t nodes_read_ = 0;
     IndexTable index_;
     std::vector<Place> places_;
     std::vector<Step> steps_;
@@ -188,9 +194,9 @@ class LocalPush {
 std::optional<std::vector<Scored>> push_locally(const Question& question,
                                                 std::span<const Scored> seeds,
                                                 const Adjacency& adjacency,
-                                                std::size_t work_limit) {
+                                                PushLimits limits) {
     try {
-        return LocalPush(question, adjacency, work_limit).run(seeds);
+        return LocalPush(question, adjacency, limits).run(seeds);
     } catch (const OutOfWork&) {
         return std::nullopt;
     }

@@ -8,11 +8,16 @@
 
 namespace assocmem::graph {
 
+struct PushLimits {
+    std::size_t work;    // steps along edges
+    std::size_t degree;  // of any one node
+};
+
 // Pushes probability outwards (Andersen, Chung and Lang, 2006) at ever finer tolerances, until
 // what is still unspread cannot change the answer. `seeds` are the cues that have a way out.
-// Gives up after `work_limit` steps along edges.
+// Gives up at either limit.
 std::optional<std::vector<Scored>> push_locally(const Question& question,
                                                 std::span<const Scored> seeds,
-                                                const Adjacency& adjacency, std::size_t work_limit);
+                                                const Adjacency& adjacency, PushLimits limits);
 
 }  // namespace assocmem::graph

@@ -59,9 +59,9 @@ class Nodes {
     Id add(const Lookup& name, double mass);
     void remove(Id id) noexcept;
 
-    void prefetch_slot(const Lookup& name) const { table(name).prefetch(name.hash); }
+    void prefetch_slot(const Lookup& name) const { table(name).prefetch_slot(name.hash); }
     void prefetch_node(const Lookup& name) const {
-        __builtin_prefetch(nodes_.data() + table(name).guess(name.hash));
+        prefetch(nodes_.data() + table(name).guess(name.hash));
     }
 
     Label label(Id id) const { return facts_[id].is_text ? Label(texts_[id]) : nodes_[id].key; }

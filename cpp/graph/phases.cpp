@@ -50,6 +50,7 @@ void Model::set_lift(Id edge) {
     }
     ++phase;
 
+    if (!forgetting_) return true;
     update_forgetting([&](Forgetting& forgetting) {
         // A repeat that adds raises its edge by more than it can raise the owner, as f(w) < mass.
         if (is_new) {
@@ -84,7 +85,7 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
         Lookup u, v;
         Stimulus stimulus;
     };
-    constexpr std::size_t lead = 8;
+    constexpr std::size_t lead = 16;
     std::array<Event, 4 * lead> ring;
     const std::size_t count = us.size(), edges_before = store.num_edges();
     const bool can_forget = options.can_forget();

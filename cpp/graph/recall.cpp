@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "graph/local_push.hpp"
+#include "graph/sweeps.hpp"
 
 namespace assocmem::graph {
 namespace {
@@ -32,11 +33,11 @@ std::vector<Scored> shares_of(const Cues& cues, const Nodes& nodes) {
     return shares;
 }
 
-// A push costs several times more an edge than a sweep, and a solution takes several sweeps. But
+// A push costs many times more an edge than a sweep, and beyond a hub lies much of the graph. But
 // sweeps use single-precision chances, which a very fine tolerance rules out.
-std::size_t work_limit(const Store& store, const RecallOptions& options) {
-    if (options.tolerance < 1e-9) return std::numeric_limits<std::size_t>::max() / 2;
-    return std::max<std::size_t>(30'000, store.num_edges() / 16);
+PushLimits push_limits(const Store& store, const RecallOptions& options) {
+    if (options.tolerance < 1e-9) return {std::numeric_limits<std::size_t>::max() / 2, max_count};
+    return {.work = 20'000 + store.num_edges() / 8, .degree = 500 + store.num_edges() / 512};
 }
 
 }  // namespace
@@ -76,14 +77,10 @@ std::vector<Scored> spread_activation(Model& model, std::optional<Transitions>& 
         return {{target, options.restart * scale * stranded_target * question.factor(target)}};
     }
 
-    auto best = push_locally(question, seeds, adjacency, work_limit(store, options));
+    auto best = push_locally(question, seeds, adjacency, push_limits(store, options));
     if (!best) {
         if (!transitions) transitions.emplace(store);
-        double total = 0;
-        for (const Scored& seed : seeds) total += seed.value;
-        for (Scored& seed : seeds) seed.value /= total;
-        best = transitions->solve(question, seeds);
-        for (Scored& scored : *best) scored.value *= total;
+        best = sweep_components(question, seeds, *transitions);
     }
     for (Scored& scored : *best) scored.value *= scale;
     return std::move(*best);

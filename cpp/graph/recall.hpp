@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/model.hpp"
+#include "graph/question.hpp"
 #include "graph/transitions.hpp"
 
 namespace assocmem::graph {

@@ -85,9 +85,9 @@ class Store {
         labels.vs.push_back(nodes.label(edges[id].v));
     }
 
-    void prefetch_slot(std::uint32_t hash) const { table_.prefetch(hash); }
+    void prefetch_slot(std::uint32_t hash) const { table_.prefetch_slot(hash); }
     void prefetch_edge(std::uint32_t hash) const {
-        __builtin_prefetch(edges.data() + table_.guess(hash));
+        prefetch(edges.data() + table_.guess(hash));
     }
 
     // What turns the base of an edge between u and v into its weight.
@@ -107,6 +107,15 @@ class Store {
             poll_at(id);
             if (!edges[id].is_removed()) visit(id, edges[id]);
         }
+    }
+
+    // The same, with a call of look_ahead(edge) some edges earlier, to prefetch.
+    template <class LookAhead, class Visit>
+    void for_each_edge(const LookAhead& look_ahead, const Visit& visit) const {
+        for_each_edge([&](Id id, const Edge& edge) {
+            if (id + 24 < edges.size() && !edges[id + 24].is_removed()) look_ahead(edges[id + 24]);
+            visit(id, edge);
+        });
     }
 
     // True once there are enough gaps to pay for a pass over everything.

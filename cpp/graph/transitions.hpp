@@ -1,32 +1,28 @@
-// Spreading activation over the whole graph, for cues whose neighbourhood is most of it.
+// The chance of each step of a walk, packed for quick sweeps over the whole graph.
 #pragma once
 
-#include <span>
-
-#include "graph/question.hpp"
+#include "graph/store.hpp"
 
 namespace assocmem::graph {
 
-// The chance of each step, packed for quick sweeps. Valid until the graph changes.
-class Transitions {
-  public:
-    explicit Transitions(const Store& store);
-
-    // `seeds` are the cues that have a way out.
-    std::vector<Scored> solve(const Question& question, std::span<const Scored> seeds) const;
-
-  private:
+// Has a row for each node with a positive edge. Valid until the graph changes.
+//
+// The rows of a connected component lie together, longest first. Rows of one length in a run keep
+// a sweep's branches predictable, and hubs side by side keep its reads in the cache.
+struct Transitions {
     struct Arrival {
         Id from;  // a row
         float chance;
     };
 
-    double inflow(Id row, const double* probabilities) const;
+    explicit Transitions(const Store& store);
 
-    std::vector<Id> nodes_;  // by row
-    std::vector<Id> rows_;   // by node
-    std::vector<Id> starts_;
-    Buffer<Arrival> arrivals_;
+    std::vector<Id> rows;             // by node
+    std::vector<Id> nodes;            // by row
+    std::vector<double> strengths;    // by row, the sum of its positive weights
+    std::vector<Id> starts;           // by row, in `arrivals`; then the end
+    std::vector<Id> component_starts;  // rows; then the end
+    Buffer<Arrival> arrivals;
 };
 
 }  // namespace assocmem::graph
