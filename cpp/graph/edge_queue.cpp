@@ -6,7 +6,7 @@ namespace assocmem::graph {
 
 Ranked EdgeQueue::keyed(Id edge, Id guest) {
     const ExactSum offset = store_.nodes[guest].offset;
-    desks_[guest].keyed_at = std::max(desks_[guest].keyed_at, offset.value());
+    desks_[guest].keyed_at = std::max(desks_[guest].keyed_at, static_cast<float>(offset.value()));
     const ExactSum key = store_.edges[edge].base + offset;
     return {lifts_ != nullptr ? key + (*lifts_)[edge] : key, edge, guest};
 }
@@ -18,7 +18,10 @@ void EdgeQueue::assign(Id edge, Id owner) {
 }
 
 void EdgeQueue::add(Id edge) {
-    if (desks_.size() < store_.nodes.id_bound()) desks_.resize(store_.nodes.id_bound());
+    if (desks_.size() < store_.nodes.id_bound()) {
+        desks_.resize(store_.nodes.id_bound());
+        owners_.resize(desks_.size());
+    }
     while (filings_.size() <= edge) filings_.emplace_back();
     const Edge& added = store_.edges[edge];
     assign(edge, degrees_[added.u] >= degrees_[added.v] ? added.u : Id{added.v});
@@ -38,18 +41,52 @@ void EdgeQueue::withdraw(Id edge) {
     Desk& desk = desks_[owner];
     desk.owned.erase(position, edge_placed());
     if (desk.owned.entries.empty()) {
-        owners_.erase(std::exchange(desk.position, none), owner_placed());
+        owners_.remove(owner);
     } else if (position == 0) {
         announce(owner);
     }
 }
 
 void EdgeQueue::announce(Id owner) {
-    const Desk& desk = desks_[owner];
-    const Ranked& top = desk.owned.entries[0];
-    const Ranked entry{top.key + store_.nodes[owner].offset, top.edge, owner};
-    if (desk.position == none) return owners_.push(entry, owner_placed());
-    owners_.replace(desk.position, entry, owner_placed());
+    const Ranked& top = desks_[owner].owned.entries[0];
+    owners_.set({top.key + store_.nodes[owner].offset, top.edge, owner});
+    if (!owners_.is_near(owner)) return;
+    prefetch(&store_.edges[top.edge]);
+    prefetch(&store_.edges[top.edge].base.fine);
+    prefetch(&filings_[top.edge]);
+    if (lifts_ != nullptr) prefetch(&(*lifts_)[top.edge]);
+    prefetch(&store_.nodes[top.node]);
+    prefetch(&desks_[top.node]);
+    prefetch(&degrees_[top.node]);
+}
+
+// Forgetting an edge reads a dozen cache lines in four dependent rounds. They start here, in
+// `announce` and in `prefetch_victim`.
+void EdgeQueue::wake(Id owner) {
+    announce(owner);
+    if (const Id node = owners_.upcoming(5); node != none) {
+        prefetch_node(node);
+        prefetch(&store_.nodes[node]);
+    }
+    if (const Id node = owners_.upcoming(2); node != none) prefetch_heap(node);
+}
+
+void EdgeQueue::prefetch_heap(Id node) const {
+    if (node >= desks_.size()) return;
+    const std::vector<Ranked>& entries = desks_[node].owned.entries;
+    prefetch(entries.data());
+    prefetch(entries.data() + std::min<std::size_t>(entries.size(), 3));
+    prefetch(entries.data() + entries.size() / Heap::arity);
+    prefetch(entries.data() + entries.size());
+}
+
+void EdgeQueue::prefetch_victim() const {
+    const Id owner = owners_.likely_top();
+    if (owner == none) return;
+    const Id guest = desks_[owner].owned.entries[0].node;
+    store_.prefetch_slot(store_.edge_hash(owner, guest));
+    store_.nodes.prefetch_removal(guest);
+    prefetch_heap(owner);
 }
 
 void EdgeQueue::edge_fell(Id edge) {
@@ -63,13 +100,14 @@ void EdgeQueue::edge_fell(Id edge) {
 }
 
 void EdgeQueue::node_fell(Id node) {
-    if (store_.nodes[node].offset.value() <= desks_[node].keyed_at) visit_as_guest(node);
-    if (desks_[node].position != none) announce(node);
+    if (static_cast<float>(store_.nodes[node].offset.value()) <= desks_[node].keyed_at)
+        visit_as_guest(node);
+    if (owners_.contains(node)) announce(node);
 }
 
 // Lowers the keys that count on this node's offset, and takes over the edges that it should own.
 void EdgeQueue::visit_as_guest(Id node) {
-    desks_[node].keyed_at = -HUGE_VAL;
+    desks_[node].keyed_at = -HUGE_VALF;
     for (Id* link = &desks_[node].first_as_guest; *link != none;) {
         const Id edge = *link;
         Filing& filing = filings_[edge];
@@ -88,8 +126,7 @@ void EdgeQueue::visit_as_guest(Id node) {
 }
 
 // True if the top's key is its true key. Otherwise brings it up to date.
-bool EdgeQueue::confirm_top() {
-    const Ranked top = owners_.entries[0];
+bool EdgeQueue::confirm(const Ranked& top) {
     Heap& owned = desks_[top.node].owned;
     const Ranked stored = owned.entries[0];
     const Ranked actual = keyed(stored.edge, stored.node);
@@ -108,7 +145,7 @@ bool EdgeQueue::confirm_top() {
 
 // The new ids are in the order of the old, so every heap stays a heap.
 void EdgeQueue::renumber(const Buffer<Id>& new_ids) {
-    for (Ranked& entry : owners_.entries) entry.edge = new_ids[entry.edge];
+    owners_.renumber(new_ids);
     for (Desk& desk : desks_) {
         desk.first_as_guest = none;
         for (Ranked& entry : desk.owned.entries) entry.edge = new_ids[entry.edge];

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "graph/heap.hpp"
+#include "graph/owner_queue.hpp"
 #include "graph/store.hpp"
 
 namespace assocmem::graph {
@@ -11,7 +11,7 @@ namespace assocmem::graph {
 // Orders the unpinned edges by weight + faded + lift, where the lifts are optional.
 //
 // Each edge is filed in the heap of its busier end, the owner, under a key that leaves out the
-// owner's offset. So a hub moves all its edges by moving its one entry in the heap of owners. The
+// owner's offset. So a hub moves all its edges by moving its one entry in the queue of owners. The
 // other end is the edge's guest.
 //
 // Every stored key is a lower bound. A rise therefore costs nothing until the key reaches the
@@ -36,11 +36,22 @@ class EdgeQueue {
     // bound of that key.
     template <class IsWanted>
     Ranked least(const IsWanted& is_wanted) {
-        while (!owners_.entries.empty() && is_wanted(owners_.entries[0].key)) {
-            if (confirm_top()) return owners_.entries[0];
+        while (const Ranked* top = owners_.top([&](Id owner) { wake(owner); })) {
+            const Ranked entry = *top;
+            if (!is_wanted(entry.key)) break;
+            if (confirm(entry)) return entry;
         }
         return {{}, none, none};
     }
+
+    // Any id will do.
+    void prefetch_node(Id node) const {
+        prefetch(desks_.data() + node);
+        prefetch(degrees_.data() + node);
+        owners_.prefetch_place(node);
+    }
+    void prefetch_heap(Id node) const;
+    void prefetch_victim() const;
 
     // Follows `Store::compact`.
     void renumber(const Buffer<Id>& new_ids);
@@ -54,16 +65,12 @@ class EdgeQueue {
 
     struct Desk {
         Heap owned;                   // `node` of an entry is the guest
-        Id position = none;           // in the heap of owners
         Id first_as_guest = none;     // removed edges stay in this list until it is next walked
-        double keyed_at = -HUGE_VAL;  // no key counts on a higher offset of this guest
+        float keyed_at = -HUGE_VALF;  // no key counts on a higher offset of this guest
     };
 
     auto edge_placed() {
         return [this](const Ranked& entry, Id at) { filings_[entry.edge].position = at; };
-    }
-    auto owner_placed() {
-        return [this](const Ranked& entry, Id at) { desks_[entry.node].position = at; };
     }
 
     Ranked keyed(Id edge, Id guest);
@@ -73,14 +80,15 @@ class EdgeQueue {
     void assign(Id edge, Id owner);
     void announce(Id owner);
     void visit_as_guest(Id node);
-    bool confirm_top();
+    void wake(Id owner);
+    bool confirm(const Ranked& top);
 
     const Store& store_;
     const std::vector<Id>& degrees_;
     const Buffer<ExactSum>* lifts_;
-    Buffer<Filing> filings_;   // by edge
-    std::vector<Desk> desks_;  // by node
-    Heap owners_;
+    Buffer<Filing> filings_;  // by edge
+    Buffer<Desk> desks_;      // by node
+    OwnerQueue owners_;
 };
 
 }  // namespace assocmem::graph

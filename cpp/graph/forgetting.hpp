@@ -34,6 +34,10 @@ class Forgetting {
         tell(&EdgeQueue::withdraw, edge);
     }
 
+    void prefetch_node(Id node) { tell(&EdgeQueue::prefetch_node, node); }
+    void prefetch_heap(Id node) { tell(&EdgeQueue::prefetch_heap, node); }
+    void prefetch_victim() { tell(&EdgeQueue::prefetch_victim); }
+
     void pinned(Id edge) { tell(&EdgeQueue::withdraw, edge); }
     void unpinned(Id edge) { tell(&EdgeQueue::readmit, edge); }
     void edge_fell(Id edge) { tell(&EdgeQueue::edge_fell, edge); }
@@ -60,10 +64,10 @@ class Forgetting {
         ++degrees_[edge.v];
     }
 
-    template <class Method, class Argument>
-    void tell(Method method, const Argument& argument) {
-        if (by_priority_) (*by_priority_.*method)(argument);
-        if (by_weight_) (*by_weight_.*method)(argument);
+    template <class Method, class... Arguments>
+    void tell(Method method, const Arguments&... arguments) {
+        if (by_priority_) (*by_priority_.*method)(arguments...);
+        if (by_weight_) (*by_weight_.*method)(arguments...);
     }
 
     const Store& store_;

@@ -26,6 +26,8 @@ struct Ranked {
 // Each change calls placed(entry, position) for the entries that it moves.
 class Heap {
   public:
+    static constexpr std::size_t arity = 4;
+
     std::vector<Ranked> entries;
 
     template <class Placed>
@@ -41,15 +43,14 @@ class Heap {
     }
 
     template <class Placed>
-    void erase(std::size_t position, const Placed& placed) {
+    void erase(std::size_t position, const Placed& placed, std::size_t keep = 4) {
         const Ranked last = entries.back();
         entries.pop_back();
         if (position < entries.size()) replace(position, last, placed);
-        if (entries.capacity() > 4 * entries.size() + 4) entries.shrink_to_fit();
+        if (entries.capacity() > 4 * entries.size() + keep) entries.shrink_to_fit();
     }
 
   private:
-    static constexpr std::size_t arity = 4;
     static std::size_t parent(std::size_t position) { return (position - 1) / arity; }
 
     template <class Placed>

@@ -83,7 +83,8 @@ class LocalPush {
             }
             spend(edges_.size());
             ++nodes_read_;
-            for (const Id edge : edges_) prefetch(&store.nodes[store.edges[edge].other(place.node)]);
+            for (const Id edge : edges_)
+                prefetch(&store.nodes[store.edges[edge].other(place.node)]);
             place.begin = steps_.size();
             double total = 0;
             for (const Id edge : edges_) {
@@ -193,8 +194,7 @@ class LocalPush {
 
 std::optional<std::vector<Scored>> push_locally(const Question& question,
                                                 std::span<const Scored> seeds,
-                                                const Adjacency& adjacency,
-                                                PushLimits limits) {
+                                                const Adjacency& adjacency, PushLimits limits) {
     try {
         return LocalPush(question, adjacency, limits).run(seeds);
     } catch (const OutOfWork&) {

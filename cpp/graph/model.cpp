@@ -37,6 +37,7 @@ void Model::forget(EdgeLabels* forgotten, double margin) {
             if (options.ageing && floor < victim.key) floor = victim.key.carried();
             poll_at(dropped++);
         }
+        if (dropped > 0) forgetting.prefetch_victim();
     });
     compact_if_due();
 }

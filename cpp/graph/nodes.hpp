@@ -60,8 +60,17 @@ class Nodes {
     void remove(Id id) noexcept;
 
     void prefetch_slot(const Lookup& name) const { table(name).prefetch_slot(name.hash); }
-    void prefetch_node(const Lookup& name) const {
-        prefetch(nodes_.data() + table(name).guess(name.hash));
+
+    // Returns the id that it guessed.
+    Id prefetch_node(const Lookup& name) const {
+        const Id id = table(name).guess(name.hash);
+        prefetch(nodes_.data() + id);
+        return id;
+    }
+
+    void prefetch_removal(Id id) const {
+        prefetch(&facts_[id]);
+        (has_had_text ? by_text_ : by_number_).prefetch_slot(hash(nodes_[id].key));
     }
 
     Label label(Id id) const { return facts_[id].is_text ? Label(texts_[id]) : nodes_[id].key; }

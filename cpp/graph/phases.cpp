@@ -35,13 +35,16 @@ void Model::set_lift(Id edge) {
         set_lift(is_new ? static_cast<Id>(store.edges.size()) : edge);
     }
 
-    Node &first = store.nodes[a], &second = store.nodes[b];
-    first.mass += stimulus.mass_gain;
-    second.mass += stimulus.mass_gain;
-    first.offset = first.offset + stimulus.offset_gain;
-    second.offset = second.offset + stimulus.offset_gain;
+    const auto stimulate = [&](Node& node) {
+        const Node moved{node.key, node.mass + stimulus.mass_gain,
+                         node.offset + stimulus.offset_gain};
+        node.mass = moved.mass;
+        node.offset = moved.offset;
+        return moved;
+    };
+    const Node first = stimulate(store.nodes[a]), second = stimulate(store.nodes[b]);
     heaviest = std::max(heaviest, std::max(first.mass, second.mass));
-    const ExactSum rest = old_weight - store.shift(a, b);
+    const ExactSum rest = old_weight - (first.offset + second.offset - store.faded);
     const ExactSum base = rest + ExactSum::of(stimulus.weight + std::log(first.mass + second.mass));
     if (is_new) {
         edge = store.add_edge(a, b, hash, base);
@@ -84,8 +87,9 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
     struct Event {
         Lookup u, v;
         Stimulus stimulus;
+        Id likely_u, likely_v;
     };
-    constexpr std::size_t lead = 16;
+    constexpr std::size_t lead = 8;
     std::array<Event, 4 * lead> ring;
     const std::size_t count = us.size(), edges_before = store.num_edges();
     const bool can_forget = options.can_forget();
@@ -103,9 +107,13 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
             event.stimulus = last_stimulus_;
         }
         if (const std::size_t index = step - lead; index < count) {
-            const Event& event = ring[index % ring.size()];
-            store.nodes.prefetch_node(event.u);
-            store.nodes.prefetch_node(event.v);
+            Event& event = ring[index % ring.size()];
+            event.likely_u = store.nodes.prefetch_node(event.u);
+            event.likely_v = store.nodes.prefetch_node(event.v);
+            if (forgetting_) {
+                forgetting_->prefetch_node(event.likely_u);
+                forgetting_->prefetch_node(event.likely_v);
+            }
             store.prefetch_edge(Store::edge_hash(event.u, event.v));
         }
         if (const std::size_t index = step - 2 * lead; index < count) {
@@ -113,6 +121,10 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
                 // New edges will probably keep coming at the rate seen so far.
                 const std::size_t added = can_forget ? 0 : store.num_edges() - edges_before;
                 store.reserve_edges(1, added * (count - index) / (index + 1));
+            }
+            if (forgetting_ && index + 2 < count) {
+                forgetting_->prefetch_heap(ring[(index + 2) % ring.size()].likely_u);
+                forgetting_->prefetch_heap(ring[(index + 2) % ring.size()].likely_v);
             }
             const Event& event = ring[index % ring.size()];
             if (!apply(event.u, event.v, event.stimulus)) return index;

@@ -86,9 +86,7 @@ class Store {
     }
 
     void prefetch_slot(std::uint32_t hash) const { table_.prefetch_slot(hash); }
-    void prefetch_edge(std::uint32_t hash) const {
-        prefetch(edges.data() + table_.guess(hash));
-    }
+    void prefetch_edge(std::uint32_t hash) const { prefetch(edges.data() + table_.guess(hash)); }
 
     // What turns the base of an edge between u and v into its weight.
     ExactSum shift(Id u, Id v) const { return nodes[u].offset + nodes[v].offset - faded; }

@@ -23,7 +23,8 @@ class Sweeps {
             Part& part = found->second;
             if (is_new) {
                 std::fill(now_.begin() + part.begin, now_.begin() + part.end, 0);
-                part.strength = std::reduce(graph_.strengths.begin() + part.begin, graph_.strengths.begin() + part.end);
+                part.strength = std::reduce(graph_.strengths.begin() + part.begin,
+                                            graph_.strengths.begin() + part.end);
             }
             part.total += seed.value;
             total_ += seed.value;
@@ -73,7 +74,8 @@ class Sweeps {
         // Single-precision chances do not add up to quite 1, so the last digits are left alone.
         if (std::abs(part.total - part.held) < 1e-6 * part.total / (1 - onward_)) return;
         const double per_strength = (part.total - part.held) / part.strength;
-        for (Id row = part.begin; row < part.end; ++row) now_[row] += per_strength * graph_.strengths[row];
+        for (Id row = part.begin; row < part.end; ++row)
+            now_[row] += per_strength * graph_.strengths[row];
         part.held = part.total;
     }
 
@@ -84,7 +86,8 @@ class Sweeps {
         double sum = 0;
         for (; end - next >= 8; next += 8) {
             prefetch(next + 256);
-            sum += ((term(0) + term(1)) + (term(2) + term(3))) + ((term(4) + term(5)) + (term(6) + term(7)));
+            sum += ((term(0) + term(1)) + (term(2) + term(3))) +
+                   ((term(4) + term(5)) + (term(6) + term(7)));
         }
         for (; next < end; ++next) sum += term(0);
         return onward_ * sum;
@@ -147,10 +150,10 @@ class Sweeps {
     const Transitions& graph_;
     double onward_;
     double total_ = 0;
-    std::map<Id, Part> parts_;    // by their ends
+    std::map<Id, Part> parts_;     // by their ends
     std::vector<Scored> sources_;  // by row, with an end mark
-    Buffer<double> now_;          // by row; set only within the parts
-    Buffer<double> change_;       // in the last sweep
+    Buffer<double> now_;           // by row; set only within the parts
+    Buffer<double> change_;        // in the last sweep
 };
 
 }  // namespace

@@ -43,7 +43,8 @@ std::vector<Tally> tally_edges(const Store& store) {
 
 // A stable counting sort. Returns where each bucket starts, and then the end.
 template <class BucketOf>
-std::vector<Id> sort_by_bucket(std::vector<Id>& ids, std::size_t buckets, const BucketOf& bucket_of) {
+std::vector<Id> sort_by_bucket(std::vector<Id>& ids, std::size_t buckets,
+                               const BucketOf& bucket_of) {
     std::vector<Id> starts(buckets + 2), sorted(ids.size());
     for (const Id id : ids) ++starts[bucket_of(id) + 2];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -61,14 +62,16 @@ Transitions::Transitions(const Store& store)
     std::vector<Tally> tallies = tally_edges(store);
     std::erase_if(nodes, [&](Id node) { return tallies[node].count == 0; });
     constexpr Id longest = 1024;
-    sort_by_bucket(nodes, longest, [&](Id node) { return longest - std::min(tallies[node].count, longest); });
+    sort_by_bucket(nodes, longest,
+                   [&](Id node) { return longest - std::min(tallies[node].count, longest); });
     std::vector<Id> numbers(tallies.size(), none);
     Id components = 0;
     for (const Id node : nodes) {
         Id& number = numbers[tallies[node].leader = component_of(tallies, node)];
         if (number == none) number = components++;
     }
-    component_starts = sort_by_bucket(nodes, components, [&](Id node) { return numbers[tallies[node].leader]; });
+    component_starts =
+        sort_by_bucket(nodes, components, [&](Id node) { return numbers[tallies[node].leader]; });
 
     struct Cursor {
         double per_weight;

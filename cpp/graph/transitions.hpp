@@ -17,10 +17,10 @@ struct Transitions {
 
     explicit Transitions(const Store& store);
 
-    std::vector<Id> rows;             // by node
-    std::vector<Id> nodes;            // by row
-    std::vector<double> strengths;    // by row, the sum of its positive weights
-    std::vector<Id> starts;           // by row, in `arrivals`; then the end
+    std::vector<Id> rows;              // by node
+    std::vector<Id> nodes;             // by row
+    std::vector<double> strengths;     // by row, the sum of its positive weights
+    std::vector<Id> starts;            // by row, in `arrivals`; then the end
     std::vector<Id> component_starts;  // rows; then the end
     Buffer<Arrival> arrivals;
 };
