@@ -13,6 +13,7 @@ import assocmem as am
 from measuring import peak_megabytes
 
 
+@pytest.mark.parametrize("threads", [am.get_num_threads()])
 def test_millions_of_keys(row, rng, threads):
     """`fit` on millions of exact keys
 

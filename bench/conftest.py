@@ -4,8 +4,12 @@ A suite is a section of docs/performance.md, a test function is a table, and eac
 a row. Their docstrings give the heading and the method, and a case's parameters its first columns.
 """
 
-import inspect
 import os
+
+# Idle OpenBLAS threads spin for 2**24 cycles, not 2**28, or they would run on into our turn.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "24")
+
+import inspect
 from pathlib import Path
 
 import numpy as np

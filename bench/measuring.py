@@ -56,7 +56,7 @@ class Row:
     def _let_threads_sleep(self):
         # Idle BLAS and OpenMP threads spin for a while, on the cores that the next turn needs.
         if self._threads > 1:
-            time.sleep(0.03)
+            time.sleep(0.015)
 
 
 class _Timer:

@@ -2,7 +2,7 @@
 
 import fht_cpu
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.blas import sgemm, ssyrk, strsm
 
 from reference.hashes import rounds
 
@@ -34,12 +34,16 @@ class NumpyMemory:
         return np.vstack([self.encode(keys[at : at + BATCH]) @ self.weights for at in starts])
 
     def store(self, keys, values):
-        """The pair-by-pair rule, a batch at a time, as one triangular solve."""
+        """The pair-by-pair rule, a batch at a time, as one triangular solve.
+
+        Everything is transposed for BLAS, and it is all SciPy's: its threads fight NumPy's.
+        """
+        weights = self.weights.T
         for at in range(0, len(keys), BATCH):
-            codes = self.encode(keys[at : at + BATCH])
-            errors = values[at : at + BATCH] - codes @ self.weights
-            steps = solve_triangular(codes @ codes.T, errors, lower=True, check_finite=False)
-            self.weights += codes.T @ steps
+            codes = self.encode(keys[at : at + BATCH]).T
+            errors = sgemm(-1, weights, codes, 1, values[at : at + BATCH].T)
+            steps = strsm(1, ssyrk(1, codes, trans=True), errors, side=1)
+            sgemm(1, steps, codes, 1, weights, trans_b=True, overwrite_c=True)
 
     def store_singly(self, keys, values):
         for at in range(0, len(keys), BATCH):

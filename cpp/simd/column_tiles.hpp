@@ -86,6 +86,8 @@ ASSOCMEM_INLINE void for_column_tiles(std::size_t columns, const Body& body) {
     const std::size_t rest = columns - first;
     if (rest == 1) {
         body(ColumnTile<T, 1, 1>{first});
+    } else if (rest == shortest) {
+        body(ColumnTile<T, 1, shortest>{first});
     } else if (rest > shortest) {
         body(ColumnTile<T, 1, lanes<T>, true>{first, rest});
     } else if (rest > 0) {
