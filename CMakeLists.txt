@@ -1,7 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(assocmem LANGUAGES CXX)
 
-option(ASSOCMEM_PYTHON "Build the Python extension" ${SKBUILD})
+file(STRINGS python/assocmem/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)+" version "${version_line}")
+project(assocmem VERSION ${version} LANGUAGES CXX)
+
+option(ASSOCMEM_PYTHON "Build the Python extension" OFF)
 option(ASSOCMEM_WERROR "Treat compiler warnings as errors" OFF)
 
 add_subdirectory(cpp)

@@ -11,13 +11,20 @@ function(assocmem_configure target)
 endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS
-  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp)
+  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp api/*.cpp)
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
 assocmem_configure(assocmem_core)
 
+# The header of the C table: the only C or C++ that a wheel installs.
+add_library(assocmem_c_api INTERFACE)
+add_library(assocmem::c_api ALIAS assocmem_c_api)
+set_target_properties(assocmem_c_api PROPERTIES EXPORT_NAME c_api)
+target_include_directories(assocmem_c_api INTERFACE
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:assocmem/include>)
+
 find_package(Threads REQUIRED)
-target_link_libraries(assocmem_core PUBLIC Threads::Threads)
+target_link_libraries(assocmem_core PUBLIC assocmem::c_api Threads::Threads)
 
 # Compiles every source in simd/ once more, for one instruction set.
 function(assocmem_add_kernels name vector_bytes)

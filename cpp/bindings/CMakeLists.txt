@@ -8,3 +8,13 @@ target_link_libraries(_core PRIVATE assocmem::core)
 target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 
 install(TARGETS _core DESTINATION assocmem)
+install(DIRECTORY ../include DESTINATION assocmem)
+
+# What find_package(assocmem) reads in another package's build.
+include(CMakePackageConfigHelpers)
+set(package_folder assocmem/share/cmake/assocmem)
+write_basic_package_version_file(assocmemConfigVersion.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/assocmemConfigVersion.cmake DESTINATION ${package_folder})
+install(TARGETS assocmem_c_api EXPORT assocmemConfig)
+install(EXPORT assocmemConfig NAMESPACE assocmem:: DESTINATION ${package_folder})

@@ -1,0 +1,57 @@
+// Checks of what C callers pass. Each throws std::invalid_argument.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include "assocmem/c_api.h"
+#include "graph/labels.hpp"
+#include "hashing/hash.hpp"
+
+namespace assocmem::api {
+
+[[noreturn]] void refuse(const char* name, const char* expected);
+
+template <class T>
+T& require_pointer(T* pointer, const char* name) {
+    if (pointer == nullptr) refuse(name, "must not be NULL");
+    return *pointer;
+}
+
+// Returns the size in bytes of an array that can exist at this address.
+template <class T>
+std::size_t require_array(const T* data, std::initializer_list<std::size_t> shape,
+                          const char* name) {
+    std::size_t bytes = sizeof(T);
+    bool overflows = false;
+    for (const std::size_t extent : shape) {
+        if (extent == 0) return 0;
+        overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
+    }
+    if (overflows || bytes > PTRDIFF_MAX) refuse(name, "must take fewer than 2**63 bytes");
+    require_pointer(data, name);
+    if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
+        refuse(name, "must be aligned for its type");
+    }
+    return bytes;
+}
+
+template <class T>
+void require_same_or_apart(const T* source, const T* destination,
+                           std::initializer_list<std::size_t> shape) {
+    const std::size_t bytes = require_array(source, shape, "source");
+    require_array(destination, shape, "destination");
+    const auto from = reinterpret_cast<std::uintptr_t>(source);
+    const auto to = reinterpret_cast<std::uintptr_t>(destination);
+    if (from != to && (from < to ? to - from : from - to) < bytes) {
+        refuse("destination", "must be the source or not overlap it");
+    }
+}
+
+Keys read_keys(const Hash& hash, int key_type, const void* keys, std::size_t count,
+               std::size_t length);
+
+graph::Label read_node(const AssocmemNode* node, const char* name);
+
+}  // namespace assocmem::api
