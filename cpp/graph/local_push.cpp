@@ -138,12 +138,15 @@ class LocalPush {
         const double bar = best.back().value;
         const double at_stake = (1 - restart_) * unspread * largest_factor / bar;
         if (at_stake <= allowed_error) return true;
-        // Walks are worth their cost only if that is in proportion to the work so far.
+        if (is_closed) return false;
+        // Most steps of a walk read a new node. If that is too much work, and the pushes are not
+        // using the probability up either, it is headed for the whole graph.
         const double visits = at_stake / visit_share;
-        if (is_closed || !(visits <= 4.0 * static_cast<double>(work_))) return false;
-        // Most steps of a walk read a new node.
         const double degree = static_cast<double>(steps_.size()) / static_cast<double>(nodes_read_);
-        if (visits * degree > static_cast<double>(limits_.work)) throw OutOfWork{};
+        const bool is_too_far = visits * degree > static_cast<double>(limits_.work);
+        if (is_too_far && unspread > 0.25 && limits_.degree < max_count) throw OutOfWork{};
+        // Walks are worth their cost only if that is in proportion to the work so far.
+        if (is_too_far || !(visits <= 4.0 * static_cast<double>(work_))) return false;
         return walks_change_nothing(unspread, std::ceil(visits * restart_ / (1 - restart_)), bar);
     }
 

@@ -41,12 +41,15 @@ class Sweeps {
         const double accuracy = std::clamp(200 * question_.options.tolerance, 1e-7, 0.02);
         // The rarer the restarts, the less of the remaining error one sweep shows.
         const double allowed = accuracy * std::min(1.0, question_.options.restart / 0.15);
-        for (int count = 1;; ++count) {
+        for (int count = 1, steady = 0;; ++count) {
             const double relaxation = count <= 3 ? gentle : steep;
             double change = 0;
             for (auto& [end, part] : parts_) change += sweep(part, relaxation);
             if (count < 2 || change > 5 * allowed * total_) continue;
-            if (auto best = answer(relaxation, allowed)) return std::move(*best);
+            auto best = answer(relaxation, allowed);
+            steady = best ? steady + 1 : 0;
+            // Under the steep factor errors swing, and stand still for a sweep as they turn.
+            if (steady >= (count <= 3 ? 1 : 3)) return std::move(*best);
         }
     }
 

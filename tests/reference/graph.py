@@ -155,3 +155,25 @@ def activations(graph, cues, restart=0.15, mass_prior=0.0):
         onward = weights @ (p / np.where(strengths > 0, strengths, 1))
         p = restart * start + (1 - restart) * (onward + p[strengths == 0].sum() * start)
     return dict(zip(nodes.tolist(), p * masses**mass_prior, strict=True))
+
+
+def victims(us, vs, weights, budget):
+    """List what a budget with ageing forgets: `EagerGraph` on arrays, for larger graphs."""
+    ends, priorities = np.full((2, budget + 1), -1), np.zeros(budget + 1)
+    masses, free, floor, gone = {}, list(range(budget + 1)), 0.0, []
+    for u, v, w in zip(us, vs, weights, strict=True):
+        at_u, at_v = (ends[0] == u) | (ends[1] == u), (ends[0] == v) | (ends[1] == v)
+        for end, edges in [(u, at_u), (v, at_v)]:
+            masses[end] = (masses[end] if edges.any() else 2.0) + f(w)
+        priorities[at_u ^ at_v] += math.log(f(w))
+        slot = (at_u & at_v).argmax()
+        if not (at_u[slot] and at_v[slot]):
+            slot = free.pop()
+            ends[:, slot], priorities[slot] = (u, v), floor
+        priorities[slot] += w + math.log(masses[u] + masses[v])
+        if not free:
+            free.append(victim := priorities.argmin())
+            floor = max(floor, priorities[victim])
+            gone.append(tuple(ends[:, victim].tolist()))
+            ends[:, victim] = -1
+    return gone

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+import assocmem as am
+from reference.graph import victims
+
+
+def listed(edges):
+    return list(zip(edges[0].tolist(), edges[1].tolist(), strict=True))
+
+
+@pytest.mark.parametrize(("lowest", "highest"), [(1.05, 2.5), (1.05, 6), (2.6, 100)])
+def test_a_graph_of_thousands_of_owners_forgets_the_right_edges(rng, lowest, highest):
+    us = (8000 * rng.random(12_000) ** 3).astype(int)
+    vs = (us + 1 + (7999 * rng.random(12_000) ** 2).astype(int)) % 8000
+    weights = rng.uniform(lowest, highest, 12_000)
+    forgotten = am.MassGraph(max_edges=3000).add_edges(us, vs, weights)
+    assert listed(forgotten) == victims(us.tolist(), vs.tolist(), weights.tolist(), 3000)
+
+
+def test_among_thousands_of_equals_the_first_created_goes():
+    us = 2 * np.arange(12_000)
+    forgotten, _ = am.MassGraph(max_edges=4000).add_edges(us, us + 1)
+    np.testing.assert_array_equal(forgotten, us[:8000])
+
+
+@pytest.mark.parametrize("steps", [[7.5], [0.5] * 15])
+def test_fading_forgets_what_weakest_previews(rng, steps):
+    graph = am.MassGraph(threshold=0)
+    graph.add_edges(
+        rng.integers(0, 5000, 9000), rng.integers(5000, 9000, 9000), rng.uniform(2, 9, 9000)
+    )
+    weights = graph.edges()[2]
+    expected = listed(graph.weakest((weights <= 7.5).sum()))
+    assert [edge for step in steps for edge in listed(graph.fade(step))] == expected
+    assert graph.edges()[2] == pytest.approx(weights[weights > 7.5] - 7.5, abs=1e-13)
+
+
+def test_fading_by_an_edges_own_weight_reaches_a_threshold_of_zero(rng):
+    graph = am.MassGraph(threshold=0)
+    graph.add_edges(np.zeros(50, int), np.arange(1, 51), rng.uniform(20, 90, 50))
+    while graph.num_edges:
+        [edge] = listed(graph.weakest(1))
+        assert listed(graph.fade(graph.weight(*edge))) == [edge]
+
+
+@pytest.mark.parametrize("amount", [1e8, 1e18, 1e200])
+def test_a_long_fade_costs_later_edges_no_precision(amount):
+    graph, fresh = am.MassGraph(threshold=0), am.MassGraph()
+    graph.add_edges([7, 8], [8, 9])
+    graph.pin(7, 8)
+    pinned = graph.weight(7, 8)
+    assert listed(graph.fade(amount)) == [(8, 9)]
+    for each in (graph, fresh):
+        each.add_edges([0, 1], [1, 2])
+    assert (graph.weight(0, 1), graph.weight(7, 8)) == (fresh.weight(0, 1), pinned)
+
+
+def test_only_forgetting_takes_nodes_and_only_those_that_edges_made():
+    graph = am.MassGraph(threshold=0)
+    graph.add_node("kept")
+    graph.add_edges(["kept", "a"], ["lost", "b"])
+    graph.remove_edge("a", "b")
+    graph.fade(100)
+    assert graph.nodes()[0].tolist() == ["kept", "a", "b"]
+
+
+def test_pins_must_leave_a_free_place():
+    graph = am.MassGraph(max_edges=2)
+    graph.add_edges([0, 2], [1, 3])
+    graph.pin(0, 1)
+    graph.pin(0, 1)
+    with pytest.raises(ValueError, match="no free place within max_edges=2"):
+        graph.pin(2, 3)
+    assert listed(graph.add_edge(4, 5, 50)) == [(2, 3)]
+
+
+def test_a_forgotten_pair_is_no_repeat():
+    graph = am.MassGraph(max_edges=1, repeats="error")
+    assert listed(graph.add_edges([0, 2, 0], [1, 3, 1])) == [(0, 1), (2, 3)]

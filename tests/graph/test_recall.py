@@ -1,0 +1,132 @@
+import math
+import pickle
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import assocmem as am
+from reference.graph import activations
+
+
+def star(leaves):
+    return np.zeros(leaves, int), np.arange(1, leaves + 1)
+
+
+def skewed(nodes, events, power=4):
+    us, vs = (nodes * np.random.RandomState(0).rand(2, events) ** power).astype(int)
+    return us[us != vs], vs[us != vs]
+
+
+def lattice(side):
+    grid = np.arange(side * side).reshape(side, side)
+    return np.r_[grid[:-1].ravel(), grid[:, :-1].ravel()], np.r_[
+        grid[1:].ravel(), grid[:, 1:].ravel()
+    ]
+
+
+def funnel(width):
+    """Node 1 spreads over thin paths, which meet again at node 2."""
+    middle, leaves = np.arange(100, 100 + width), np.arange(3, 15)
+    us = np.r_[np.full(width, 1), np.full(width, 2), 0 * leaves, 0]
+    return us, np.r_[middle, middle, leaves, 1]
+
+
+SHAPES = {
+    "small star": star(300),
+    "star": star(10_000),
+    "skewed": skewed(3000, 30_000),
+    "sparse and skewed": skewed(20_000, 20_000),
+    "even": skewed(10_000, 30_000, power=1),
+    "lattice": lattice(90),
+    "path": (np.arange(500), np.arange(1, 501)),
+    "funnel": funnel(9000),
+}
+
+
+def assert_within_five_percent(graph, cues, k, **options):
+    true = activations(graph, cues, **options)
+    ranked = sorted((a for node, a in true.items() if a > 0 and node not in cues), reverse=True)
+    recalled = graph.recall(cues, k, **options)
+    assert [value for _, value in recalled] == pytest.approx(ranked[:k], rel=0.05, abs=0)
+    assert dict(recalled) == pytest.approx({n: true[n] for n, _ in recalled}, rel=0.05, abs=0)
+    assert not cues.keys() & dict(recalled).keys()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_answer_is_the_true_top_k(rng, shape):
+    us, vs = SHAPES[shape]
+    graph = am.MassGraph()
+    graph.add_edges(us, vs, rng.uniform(2.6, 9, len(us)))
+    hub, other = int(us.min()), int(vs[len(vs) // 2])
+    assert_within_five_percent(graph, {hub: 1}, 10)
+    assert_within_five_percent(graph, {other: 1}, 3)
+    assert_within_five_percent(graph, {hub: 1, other: 5}, 60, restart=0.4, mass_prior=1.0)
+    assert_within_five_percent(graph, {other: 1}, 10, restart=0.05, mass_prior=-1.0)
+    graph.fade(float(np.median(graph.edges()[2])))
+    assert_within_five_percent(graph, {hub: 1, other: 2}, 10)
+
+
+@pytest.mark.parametrize(("tol", "error"), [(1e-8, 1e-4), (1e-13, 1e-9)])
+def test_a_fine_tolerance_matches_networkx(tol, error):
+    graph = am.MassGraph()
+    graph.add_edges(*skewed(300, 2000))
+    graph.add_node("alone")
+    cues = {5: 1.0, 40: 2.0, "alone": 3.0}
+    true = nx.pagerank(graph.to_networkx(), personalization=cues, tol=1e-16, max_iter=500)
+    recalled = dict(graph.recall(cues, 20, tol=tol))
+    assert recalled == pytest.approx({node: true[node] for node in recalled}, rel=error)
+    for cue in (5, "alone"):
+        assert graph.drift_rate(cues, cue, 1, tol=tol) == pytest.approx(
+            math.log(true[cue]), abs=error
+        )
+
+
+@pytest.mark.parametrize("shape", ["path", "skewed"])
+def test_drift_rate_is_finite_exactly_within_reach(shape):
+    graph = am.MassGraph()
+    graph.add_edges(*SHAPES[shape])
+    graph.add_edge("far", "away")
+    true = activations(graph, {0: 1})[60]
+    assert graph.drift_rate(0, 60, 1e-3) == pytest.approx(math.log(true / 1e-3), abs=0.05)
+    assert graph.drift_rate(0, "far", 1e-3) == -math.inf
+
+
+def test_recall_changes_nothing_and_sees_every_change():
+    graph = am.MassGraph()
+    graph.add_edges(*SHAPES["skewed"])
+    before, first = pickle.dumps(graph), graph.recall(0)
+    assert (graph.recall([0, 0]), graph.recall({0}), pickle.dumps(graph)) == (first, first, before)
+    graph.add_edge(0, "new", 1e9)
+    assert graph.recall(0)[0][0] == "new"
+    graph.remove_node("new")
+    assert_within_five_percent(graph, {0: 1}, 10)
+
+
+def test_answers_with_nothing_in_them():
+    graph = am.MassGraph()
+    graph.add_edge(0, 1)
+    assert graph.recall(0, 0) == graph.recall([0, 1]) == graph.recall(0, restart=1) == []
+    graph.fade(100)
+    assert graph.recall(0) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"cues": 9}, KeyError, "no node 9"),
+        ({"cues": 0.0}, TypeError, "cues"),
+        ({"cues": []}, ValueError, "cues"),
+        ({"cues": {0: 0}}, ValueError, "cues"),
+        ({"cues": {0: -1}}, ValueError, "cues"),
+        ({"restart": 0}, ValueError, "restart"),
+        ({"restart": 1e-9}, ValueError, "restart"),
+        ({"tol": 0}, ValueError, "tol"),
+        ({"mass_prior": 1e6}, ValueError, "mass_prior"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, error, message):
+    graph = am.MassGraph()
+    graph.add_edge(0, 1)
+    with pytest.raises(error, match=message):
+        graph.recall(**{"cues": 0} | arguments)
