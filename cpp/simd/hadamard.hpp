@@ -9,61 +9,103 @@
 namespace assocmem {
 namespace {
 
+// How many vectors a pass combines: half of the registers.
+#if defined(__AVX512F__) || defined(__aarch64__)
+constexpr std::size_t max_radix = 16;
+#else
+constexpr std::size_t max_radix = 8;
+#endif
+
+// Vectors that lie a multiple of 4 kB apart share one cache set, which may hold only eight lines.
+constexpr std::size_t far_radix = 8;
+
+// What a caller may change about the passes. This one changes nothing.
+struct PlainPasses {
+    // The stages inside a vector run if their strides are bits of this.
+    static constexpr std::size_t lane_strides = ~std::size_t{0};
+    // Called as the passes go, with amounts that add up to twice the bytes of the row.
+    ASSOCMEM_INLINE void progress(std::size_t /*bytes*/) const {}
+};
+
+// Calls body(std::integral_constant) with `value`, a power of two from `least` to `most`.
+template <std::size_t least, std::size_t most, class Body>
+ASSOCMEM_INLINE void with_constant(std::size_t value, const Body& body) {
+    if constexpr (least < most) {
+        if (value > least) return with_constant<2 * least, most>(value, body);
+    }
+    body(std::integral_constant<std::size_t, least>{});
+}
+
 // The stage of a `stride` below lanes<T>, whose pairs lie inside one vector.
-template <class T, std::size_t stride>
-ASSOCMEM_INLINE Vector<T> lane_stage(Vector<T> x) {
-    const auto partner = [&]<std::size_t... lane>(std::index_sequence<lane...>) {
-        return __builtin_shufflevector(x, x, (lane ^ stride)...);
-    }(std::make_index_sequence<lanes<T>>{});
-    const auto sign = from_lanes<T>([](std::size_t lane) { return lane & stride ? -1 : 1; });
+template <class T, std::size_t stride, std::size_t... lane>
+ASSOCMEM_INLINE Vector<T> lane_stage(Vector<T> x, std::index_sequence<lane...> /*lanes*/) {
+    const Vector<T> partner = __builtin_shufflevector(x, x, (lane ^ stride)...);
     if constexpr (std::is_integral_v<T>) {
-        return sign == 1 ? partner + x : partner - x;
+        return __builtin_shufflevector(partner + x, partner - x,
+                                       (lane & stride ? lane + lanes<T> : lane)...);
     } else {
-        return multiply_add(x, sign, partner);
+        return multiply_add(x, Vector<T>{(lane & stride ? T{-1} : T{1})...}, partner);
     }
 }
 
-// The stages inside one vector whose strides are bits of `strides`.
-template <class T, std::size_t stride = 1>
-ASSOCMEM_INLINE Vector<T> lane_stages(Vector<T> x, std::size_t strides = lanes<T> - 1) {
-    if constexpr (stride == lanes<T>) {
-        return x;
-    } else {
-        return lane_stages<T, 2 * stride>(strides & stride ? lane_stage<T, stride>(x) : x, strides);
-    }
-}
-
-// The stages among `radix` vectors. Subtracting by multiply-add is exact, and uses other pipes.
-template <class T, std::size_t radix, std::size_t stride = 1>
-ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[radix]) {
-    if constexpr (stride < radix) {
-        unrolled<radix>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-            if constexpr ((i & stride) == 0) {
-                const Vector<T> a = x[i], b = x[i + stride];
-                x[i] = a + b;
-                if constexpr (std::is_integral_v<T>) {
-                    x[i + stride] = a - b;
-                } else {
-                    x[i + stride] = multiply_add(b, broadcast<T>(-1), a);
-                }
+// The stages inside each vector whose strides are bits of `strides`. One stage at a time for all
+// vectors, so that neighbouring instructions do not wait for each other.
+template <class T, std::size_t stride = 1, std::size_t count>
+ASSOCMEM_INLINE void lane_stages(Vector<T> (&x)[count], std::size_t strides) {
+    if constexpr (stride < lanes<T>) {
+        if (strides & stride) {
+            ASSOCMEM_UNROLL
+            for (Vector<T>& vector : x) {
+                vector = lane_stage<T, stride>(vector, std::make_index_sequence<lanes<T>>{});
             }
-        });
-        vector_stages<T, radix, 2 * stride>(x);
+        }
+        lane_stages<T, 2 * stride>(x, strides);
     }
 }
 
-// Runs the log2(radix) stages from `stride` up over a row of `length`.
-template <class T, std::size_t radix, class Read, class Write>
-ASSOCMEM_INLINE void radix_pass(std::size_t length, std::size_t stride, const Read& read,
-                                const Write& write) {
-    for (std::size_t group = 0; group < length; group += radix * stride) {
-        for (std::size_t at = group; at < group + stride; at += lanes<T>) {
-            Vector<T> x[radix];
-            unrolled<radix>([&](auto i) ASSOCMEM_INLINE_LAMBDA { x[i] = read(at + i * stride); });
-            vector_stages<T>(x);
-            unrolled<radix>([&](auto i) ASSOCMEM_INLINE_LAMBDA { write(at + i * stride, x[i]); });
+// The stages among each `radix` vectors. Subtracting by multiply-add is exact, and uses other
+// pipes.
+template <class T, std::size_t radix, std::size_t count>
+ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[count]) {
+    if constexpr (radix > 1) {
+        constexpr std::size_t stride = radix / 2;
+        vector_stages<T, stride>(x);
+        ASSOCMEM_UNROLL
+        for (std::size_t pair = 0; pair < count / 2; ++pair) {
+            const std::size_t i = pair / stride * radix + pair % stride;
+            const Vector<T> a = x[i], b = x[i + stride];
+            x[i] = a + b;
+            if constexpr (std::is_integral_v<T>) {
+                x[i + stride] = a - b;
+            } else {
+                x[i + stride] = multiply_add(b, broadcast<T>(-1), a);
+            }
         }
     }
+}
+
+// Hides an index of a run-time stride from the compiler, which would otherwise keep a pointer for
+// every vector of a pass and run out of registers.
+ASSOCMEM_INLINE std::size_t hidden(std::size_t at, std::size_t stride) {
+    if (!__builtin_constant_p(stride)) __asm__ volatile("" : "+r"(at));
+    return at;
+}
+
+// Reads `count` vectors that lie `stride` apart, runs the stages inside each and then those among
+// each `radix` of them, and writes them.
+template <class T, std::size_t radix, std::size_t count = radix, class Read, class Write>
+ASSOCMEM_INLINE void butterflies(std::size_t at, std::size_t stride, std::size_t lane_strides,
+                                 const Read& read, const Write& write) {
+    Vector<T> x[count];
+    std::size_t from = hidden(at, stride), to = hidden(at, stride);
+    ASSOCMEM_UNROLL
+    for (std::size_t i = 0; i < count; ++i, from = hidden(from + stride, stride)) {
+        x[i] = in_register(read(from));
+    }
+    lane_stages<T>(x, lane_strides);
+    vector_stages<T, radix>(x);
+    ASSOCMEM_UNROLL
+    for (std::size_t i = 0; i < count; ++i, to = hidden(to + stride, stride)) write(to, x[i]);
 }
 
 // Transforms a row whose `length` is a power of two and at least lanes<T>.
@@ -71,27 +113,45 @@ ASSOCMEM_INLINE void radix_pass(std::size_t length, std::size_t stride, const Re
 // read(i) gives the input vector at element i, and write(i, vector) takes the output; each is
 // called once for every vector. `work` holds `length` elements, and may be where they read or
 // write.
-template <class T, class Read, class Write>
-ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, const Write& write) {
-    constexpr std::size_t radix = vector_bytes == 64 ? 16 : 8;
-    const auto enter = [&](std::size_t at)
-                           ASSOCMEM_INLINE_LAMBDA { return lane_stages<T>(read(at)); };
-    const auto get = [&](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(work + at); };
-    const auto put = [&](std::size_t at, Vector<T> x)
+template <class T, class Read, class Write, class Passes = PlainPasses>
+ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, const Write& write,
+                              Passes&& passes = {}) {
+    const std::size_t vectors = length / lanes<T>;
+    if (vectors <= max_radix) {
+        return with_constant<1, max_radix>(vectors, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+            passes.progress(2 * radix * vector_bytes);
+            butterflies<T, radix>(0, lanes<T>, passes.lane_strides, read, write);
+        });
+    }
+    const auto get = [work](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(work + at); };
+    const auto put = [work](std::size_t at, Vector<T> x)
                          ASSOCMEM_INLINE_LAMBDA { store(work + at, x); };
-    const auto last_pass = [&](std::size_t stride, const auto& source) ASSOCMEM_INLINE_LAMBDA {
-        if (length == stride) return radix_pass<T, 1>(stride, stride, source, write);
-        if (length == 2 * stride) return radix_pass<T, 2>(2 * stride, stride, source, write);
-        if (length == 4 * stride) return radix_pass<T, 4>(4 * stride, stride, source, write);
-        if (length == 8 * stride) return radix_pass<T, 8>(8 * stride, stride, source, write);
-        radix_pass<T, radix>(radix * stride, stride, source, write);
-    };
 
-    if (length <= radix * lanes<T>) return last_pass(lanes<T>, enter);
-    radix_pass<T, radix>(length, lanes<T>, enter, put);
-    std::size_t stride = radix * lanes<T>;
-    for (; length > 8 * stride; stride *= 8) radix_pass<T, 8>(length, stride, get, put);
-    last_pass(stride, get);
+    // The first pass has the lane stages to do, so the later ones take as many stages as they can.
+    const bool near = vectors <= max_radix * max_radix;
+    std::size_t first_radix = vectors / (near ? max_radix : far_radix);
+    while (first_radix > max_radix) first_radix /= far_radix;
+    with_constant<2, max_radix>(first_radix, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t at = 0; at < length; at += max_radix * lanes<T>) {
+            passes.progress(max_radix * vector_bytes);
+            butterflies<T, radix, max_radix>(at, lanes<T>, passes.lane_strides, read, put);
+        }
+    });
+    std::size_t stride = first_radix * lanes<T>;
+    for (; !near && far_radix * stride < length; stride *= far_radix) {
+        for (std::size_t group = 0; group < length; group += far_radix * stride) {
+            for (std::size_t at = group; at < group + stride; at += lanes<T>) {
+                butterflies<T, far_radix>(at, stride, 0, get, put);
+            }
+        }
+    }
+    with_constant<far_radix, max_radix>(near ? max_radix : far_radix,
+                                        [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+                                            for (std::size_t at = 0; at < stride; at += lanes<T>) {
+                                                passes.progress(radix * vector_bytes);
+                                                butterflies<T, radix>(at, stride, 0, get, write);
+                                            }
+                                        });
 }
 
 }  // namespace

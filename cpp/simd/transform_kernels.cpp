@@ -1,137 +1,152 @@
 #include "simd/transform_kernels.hpp"
 
 #include "simd/hadamard.hpp"
+#include "simd/streaming.hpp"
 
 namespace assocmem {
 namespace {
 
-template <class T>
-struct Whole {
-    ASSOCMEM_INLINE Vector<T> get(const T* source) const { return load(source); }
-    ASSOCMEM_INLINE void put(T* destination, Vector<T> x) const { store(destination, x); }
+template <class T, class Access = WholeVector<T>>
+struct Reader {
+    const T* source;
+    Access access = {};
+
+    ASSOCMEM_INLINE Vector<T> operator()(std::size_t at) const { return access.get(source + at); }
 };
 
-template <class T>
-struct Part {
-    std::size_t count;
-    ASSOCMEM_INLINE Vector<T> get(const T* source) const { return load_part(source, count); }
-    ASSOCMEM_INLINE void put(T* destination, Vector<T> x) const {
-        store_part(destination, count, x);
-    }
-};
+template <class T, class Access = WholeVector<T>>
+struct Writer {
+    T* destination;
+    T scale;
+    Access access = {};
 
-// Calls body(at, access) for the vectors that cover [0, length).
-template <class T, class Body>
-ASSOCMEM_INLINE void for_vectors(std::size_t length, const Body& body) {
-    std::size_t at = 0;
-    for (; at + lanes<T> <= length; at += lanes<T>) body(at, Whole<T>{});
-    if (at < length) body(at, Part<T>{length - at});
-}
-
-template <class T>
-ASSOCMEM_INLINE Vector<T> scaled(Vector<T> x, T scale) {
-    if constexpr (std::is_integral_v<T>) return x;
-    return x * scale;
-}
-
-template <class T, std::size_t radix>
-void across_parts(const Rows<T> rows, std::size_t width, T scale) {
-    const std::size_t part = rows.stride / radix;
-    for (std::size_t row = 0; row < rows.count; ++row) {
-        const T* source = rows.source + row * rows.stride;
-        T* destination = rows.destination + row * rows.stride;
-        for_vectors<T>(width, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-            Vector<T> x[radix];
-            unrolled<radix>(
-                [&](auto i) ASSOCMEM_INLINE_LAMBDA { x[i] = access.get(source + at + i * part); });
-            vector_stages<T>(x);
-            unrolled<radix>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                access.put(destination + at + i * part, scaled(x[i], scale));
-            });
-        });
-    }
-}
-
-template <class T>
-void across(const Rows<T>& rows, std::size_t radix, std::size_t width, T scale) {
-    if (radix == 2) return across_parts<T, 2>(rows, width, scale);
-    if (radix == 4) return across_parts<T, 4>(rows, width, scale);
-    if (radix == 8) return across_parts<T, 8>(rows, width, scale);
-    across_parts<T, 16>(rows, width, scale);
-}
-
-template <class T>
-void blocks(const Rows<T>& rows, std::size_t first, T scale) {
-    const auto [source, destination, count, length] = rows;
-    const std::size_t total = count * length;
-    if (first == 1 && length >= lanes<T>) {
-        alignas(vector_bytes) T work[block_bytes / sizeof(T)];
-        for (std::size_t row = 0; row < total; row += length) {
-            const T* in = source + row;
-            T* out = destination + row;
-            hadamard(
-                work, length, [&](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(in + at); },
-                [&](std::size_t at, Vector<T> x)
-                    ASSOCMEM_INLINE_LAMBDA { store(out + at, scaled(x, scale)); });
+    ASSOCMEM_INLINE void operator()(std::size_t at, Vector<T> x) const {
+        if constexpr (!std::is_integral_v<T>) {
+            if (__builtin_bit_cast(BitsOf<T>, scale) != __builtin_bit_cast(BitsOf<T>, T{1}))
+                x *= scale;
         }
-        return;
+        access.put(destination + at, x);
     }
-    const std::size_t strides = length - first;
-    std::size_t stride = first < lanes<T> ? lanes<T> : first;
-    const T lane_scale = stride < length ? 1 : scale;
-    for_vectors<T>(total, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-        const Vector<T> x = lane_stages<T>(access.get(rows.source + at), strides);
-        access.put(rows.destination + at, scaled(x, lane_scale));
+};
+
+template <class T>
+void across(const Rows<T>& rows, std::size_t parts, std::size_t width, T scale, Lookahead& ahead) {
+    const T* source = rows.source;
+    T* destination = rows.destination;
+    const std::size_t count = rows.count, stride = rows.stride;
+    PacedPasses passes(ahead);
+    with_constant<2, far_radix>(parts, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t row = 0; row < count * stride; row += stride) {
+            for_vectors(destination + row, width,
+                        [&]<class Access>(std::size_t at, Access access) ASSOCMEM_INLINE_LAMBDA {
+                            passes.progress(radix * vector_bytes);
+                            butterflies<T, radix>(row + at, stride / radix, 0,
+                                                  Reader<T, Access>{source, access},
+                                                  Writer<T, Access>{destination, scale, access});
+                        });
+        }
     });
-    for (; stride < length; stride *= 8) {
-        const std::size_t span = smaller(8 * stride, length);
-        across<T>({destination, destination, total / span, span}, span / stride, stride,
-                  span < length ? 1 : scale);
+}
+
+// Rows whose first stage pairs whole vectors, or elements that shuffles cannot reach.
+template <class T>
+void wide_items(Rows<T> rows, std::size_t inner, T scale, Lookahead& ahead) {
+    const std::size_t total = rows.count * rows.stride;
+    for (std::size_t stride = inner; stride < rows.stride; stride *= far_radix) {
+        const std::size_t span = smaller(far_radix * stride, rows.stride);
+        const bool last = span == rows.stride;
+        Lookahead off{};
+        across<T>({rows.source, rows.destination, total / span, span}, span / stride, stride,
+                  last ? scale : 1, last || stride == inner ? ahead : off);
+        rows.source = rows.destination;
+    }
+}
+
+// Rows shorter than a pass's group of vectors, several at a time. Returns the elements done.
+template <class T>
+std::size_t short_rows(const Rows<T> rows, std::size_t inner, T scale, Lookahead& ahead) {
+    constexpr std::size_t group = max_radix * lanes<T>;
+    const std::size_t total = rows.count * rows.stride / group * group;
+    PacedPasses passes(ahead, rows.stride - inner);
+    with_constant<1, max_radix / 2>(rows.stride / lanes<T>, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t at = 0; at < total; at += group) {
+            passes.progress(2 * group * sizeof(T));
+            butterflies<T, radix, max_radix>(0, lanes<T>, passes.lane_strides,
+                                             Reader<T>{rows.source + at},
+                                             Writer<T>{rows.destination + at, scale});
+        }
+    });
+    return total;
+}
+
+template <class T>
+void blocks(const Rows<T>& rows, std::size_t inner, T scale, Lookahead& ahead) {
+    if (lanes<T> % inner != 0) return wide_items(rows, inner, scale, ahead);
+    const auto [source, destination, count, length] = rows;
+    const std::size_t total = count * length, group = max_radix * lanes<T>;
+    std::size_t at = length < group && total >= group ? short_rows(rows, inner, scale, ahead) : 0;
+    PacedPasses passes(ahead, length - inner);
+    if (length < lanes<T>) {
+        for (; at < total; at += lanes<T>) {
+            const PartVector<T> part{smaller(lanes<T>, total - at)};
+            butterflies<T, 1>(at, 0, passes.lane_strides, Reader<T, PartVector<T>>{source, part},
+                              Writer<T, PartVector<T>>{destination, scale, part});
+        }
+    }
+    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
+    for (; at < total; at += length) {
+        hadamard(workspace(source + at, destination + at, spare), length, Reader<T>{source + at},
+                 Writer<T>{destination + at, scale}, passes);
     }
 }
 
 template <class T>
-void multiply(const Rows<T>& rows, std::size_t length, const T* diagonal) {
+void multiply(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& /*ahead*/) {
     for (std::size_t row = 0; row < rows.count; ++row) {
         const T* source = rows.source + row * rows.stride;
         T* destination = rows.destination + row * rows.stride;
-        for_vectors<T>(length, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
+        for_vectors(destination, length, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
             access.put(destination + at, access.get(source + at) * access.get(diagonal + at));
         });
     }
 }
 
 template <class T, bool before>
-void transform_with(const Rows<T>& rows, std::size_t length, const T* diagonal) {
-    alignas(vector_bytes) T work[block_bytes / sizeof(T)];
+void transform_with(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& ahead) {
+    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
+    PacedPasses passes(ahead);
     for (std::size_t row = 0; row < rows.count; ++row) {
         const T* source = rows.source + row * rows.stride;
         T* destination = rows.destination + row * rows.stride;
+        const auto reader = [=](auto access) ASSOCMEM_INLINE_LAMBDA {
+            return [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA {
+                const Vector<T> x = access.get(source + at);
+                return before ? x * access.get(diagonal + at) : x;
+            };
+        };
+        const auto writer = [=](auto access) ASSOCMEM_INLINE_LAMBDA {
+            return [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA {
+                access.put(destination + at, before ? x : x * access.get(diagonal + at));
+            };
+        };
         if (length < lanes<T>) {
-            const Vector<T> x = load_part(source, length), d = load_part(diagonal, length);
-            const Vector<T> y = lane_stages<T>(before ? x * d : x, length - 1);
-            store_part(destination, length, before ? y : y * d);
-            continue;
+            const PartVector<T> part{length};
+            butterflies<T, 1>(0, 0, length - 1, reader(part), writer(part));
+        } else {
+            hadamard(workspace(source, destination, spare), length, reader(WholeVector<T>{}),
+                     writer(WholeVector<T>{}), passes);
         }
-        hadamard(
-            work, length,
-            [&](std::size_t at) ASSOCMEM_INLINE_LAMBDA {
-                return before ? load(source + at) * load(diagonal + at) : load(source + at);
-            },
-            [&](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA {
-                store(destination + at, before ? x : x * load(diagonal + at));
-            });
     }
 }
 
 template <class T, bool forward>
-void cross(const Rows<T>& rows, std::size_t length, const T* diagonal) {
+void cross(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& /*ahead*/) {
     const std::size_t half = length / 2, far = length - half;
     const T size = diagonal[0] < 0 ? -diagonal[0] : diagonal[0];
     for (std::size_t row = 0; row < rows.count; ++row) {
         const T* source = rows.source + row * rows.stride;
         T* destination = rows.destination + row * rows.stride;
-        for_vectors<T>(half, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
+        for_vectors(destination, half, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
             const Vector<T> a = access.get(source + at), b = access.get(source + far + at);
             const Vector<T> d = access.get(diagonal + at);
             access.put(destination + at, forward ? a * size + b * d : (a + b) * size);

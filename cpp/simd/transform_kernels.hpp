@@ -18,21 +18,40 @@ struct Rows {
     std::size_t count, stride;
 };
 
+// A position ahead of the work, from which kernels prefetch as they compute. It moves at an even
+// pace through all passes, so that memory is busy also while they run in the cache.
+struct Lookahead {
+    static constexpr std::uint64_t unit = std::uint64_t{1} << 20;
+
+    std::uintptr_t origin = 0;
+    std::uintptr_t to_destination = 0;  // The distance from the source; 0 in place.
+    // In bytes / unit: how far to move for each byte of a pass (0 is off), and how far it has come.
+    std::uint64_t pace = 0, moved = 0;
+
+    // For work that goes `passes` >= 2 times over its data. A whole transform counts as two.
+    static Lookahead paced(const void* source, const void* destination, std::size_t lead,
+                           std::size_t passes) {
+        const auto from = reinterpret_cast<std::uintptr_t>(source);
+        return {from + lead, reinterpret_cast<std::uintptr_t>(destination) - from, unit / passes};
+    }
+};
+
 template <class T>
 struct StageKernels {
-    // In each row, runs the stages of strides `first`, 2 * `first`, ... below the row's stride,
-    // and scales. Rows take at most block_bytes, and `first` is a power of two.
-    void (*blocks)(const Rows<T>& rows, std::size_t first, T scale);
+    // Transforms rows of at most block_bytes whose items are `inner` elements each, and scales.
+    void (*blocks)(const Rows<T>& rows, std::size_t inner, T scale, Lookahead& ahead);
 
-    // Cuts each row into `radix` <= 16 equal parts, transforms across the parts, and scales.
-    // Covers the first `width` elements of the parts.
-    void (*across)(const Rows<T>& rows, std::size_t radix, std::size_t width, T scale);
+    // Cuts each row into 2, 4 or 8 equal parts, transforms across the parts, and scales. Covers
+    // the first `width` elements of the parts.
+    void (*across)(const Rows<T>& rows, std::size_t parts, std::size_t width, T scale,
+                   Lookahead& ahead);
 };
 
 template <class T>
 struct DiagonalKernels {
     // Each works on the first `length` elements of every row.
-    using Step = void (*)(const Rows<T>& rows, std::size_t length, const T* diagonal);
+    using Step = void (*)(const Rows<T>& rows, std::size_t length, const T* diagonal,
+                          Lookahead& ahead);
 
     Step multiply;
     // H D and D H, for a power of two of at most block_bytes.

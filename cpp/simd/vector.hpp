@@ -18,6 +18,8 @@
 
 #define ASSOCMEM_INLINE inline __attribute__((always_inline))
 #define ASSOCMEM_INLINE_LAMBDA __attribute__((always_inline))
+// For short loops of constant length. It compiles much faster than `unrolled`.
+#define ASSOCMEM_UNROLL _Pragma("GCC unroll 16")
 
 namespace assocmem {
 namespace {
@@ -72,6 +74,15 @@ ASSOCMEM_INLINE Vector<T, count> load(const T* source) {
 template <class T, class V>
 ASSOCMEM_INLINE void store(T* destination, V vector) {
     __builtin_memcpy(destination, &vector, sizeof vector);
+}
+
+// Keeps gcc from loading a vector again for each instruction that uses it.
+template <class V>
+ASSOCMEM_INLINE V in_register(V vector) {
+#if defined(__AVX2__)
+    __asm__("" : "+v"(vector));
+#endif
+    return vector;
 }
 
 // The first `count` lanes from memory, and zeros. Nothing beyond them is touched.

@@ -1,9 +1,13 @@
+// Cuts a transform into pieces that fit the caches, and shares them among the threads.
+//
+// A row is transformed by transforming its eighths, and then across them. Doing so depth first runs
+// each stage in the smallest cache that holds its pairs. No piece changes the order of the stages.
 #include "transform/fwht.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 
+#include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
 #include "simd/transform_kernels.hpp"
@@ -11,30 +15,90 @@
 namespace assocmem {
 namespace {
 
-// What one thread takes at a time. It fits the second-level cache.
-constexpr std::size_t tile_bytes = std::size_t{256} << 10;
+constexpr std::size_t max_parts = 8;
+// The passes over pieces up to this size share the fetching of the next piece.
+constexpr std::size_t paced_bytes = std::size_t{128} << 10;
+// One thread may take a whole row up to this size, and cannot be interrupted in it.
+constexpr std::size_t most_task_bytes = std::size_t{64} << 20;
+// Less is not worth waking a thread for, and more would delay an interrupt for no gain.
+constexpr std::size_t least_chunk_bytes = std::size_t{128} << 10;
+constexpr std::size_t most_chunk_bytes = std::size_t{2} << 20;
+constexpr std::size_t least_lead_bytes = std::size_t{4} << 10;
 
-// Transforms rows of `length` x `inner` on this thread, depth first, so that each stage runs in the
-// smallest cache that holds its pairs.
 template <class T>
-void transform_tile(const Rows<T>& rows, std::size_t length, std::size_t inner, T scale) {
-    const StageKernels<T>& kernel = kernels<TransformKernels>().stages<T>();
-    if (length == 1) {
-        const std::size_t total = rows.count * rows.stride;
-        return kernel.blocks({rows.source, rows.destination, total, 1}, 1, scale);
+const StageKernels<T>& stages() {
+    return kernels<TransformKernels>().stages<T>();
+}
+
+// Into how many parts to cut a row of `length` items and `bytes`: 1 if a kernel takes it whole.
+std::size_t parts_of(std::size_t length, std::size_t bytes) {
+    std::size_t parts = 1;
+    while (parts < std::min(max_parts, length) && bytes > parts * block_bytes) parts *= 2;
+    return parts;
+}
+
+Lookahead look_ahead(const void* source, const void* destination, std::size_t length,
+                     std::size_t bytes) {
+    std::size_t passes = 0, piece = 0;
+    for (std::size_t parts = 0; parts != 1 && length > 1; length /= parts, bytes /= parts) {
+        parts = parts_of(length, bytes);
+        if (bytes > paced_bytes) continue;
+        piece = std::max(piece, bytes);
+        passes += parts == 1 ? 2 : 1;
     }
-    const bool even = std::has_single_bit(inner);
-    if (even && rows.stride * sizeof(T) <= block_bytes) return kernel.blocks(rows, inner, scale);
-    std::size_t radix = std::min<std::size_t>(length, 8);
-    if (even) radix = std::min(radix, rows.stride * sizeof(T) / block_bytes);
-    const std::size_t part = rows.stride / radix;
-    if (radix == length) return kernel.across(rows, radix, part, scale);
-    for (std::size_t row = 0; row < rows.count; ++row) {
-        T* destination = rows.destination + row * rows.stride;
-        transform_tile<T>({rows.source + row * rows.stride, destination, radix, part},
-                          length / radix, inner, 1);
-        kernel.across({destination, destination, 1, rows.stride}, radix, part, scale);
+    if (passes < 2) return {};
+    // What is fetched during the later passes must be in hand when the first one needs it.
+    return Lookahead::paced(source, destination, least_lead_bytes + piece * (passes - 1) / passes,
+                            passes);
+}
+
+std::size_t chunk_bytes(std::size_t total_bytes) {
+    return std::clamp(total_bytes / (4 * num_threads()), least_chunk_bytes, most_chunk_bytes);
+}
+
+template <class T>
+void transform_rows(const Rows<T>& rows, std::size_t length, std::size_t inner, T scale,
+                    Lookahead& ahead) {
+    const std::size_t parts = parts_of(length, rows.stride * sizeof(T));
+    if (parts == 1) return stages<T>().blocks(rows, inner, scale, ahead);
+    const std::size_t part = rows.stride / parts;
+    Lookahead off;
+    Lookahead& own = rows.stride * sizeof(T) <= paced_bytes ? ahead : off;
+    if (parts == length) return stages<T>().across(rows, parts, part, scale, own);
+    for (std::size_t at = 0; at < rows.count * rows.stride; at += rows.stride) {
+        T* row = rows.destination + at;
+        transform_rows<T>({rows.source + at, row, parts, part}, length / parts, inner, 1, ahead);
+        stages<T>().across({row, row, 1, rows.stride}, parts, part, scale, own);
     }
+}
+
+// Gives each row to one thread.
+template <class T>
+void transform_by_rows(const T* source, T* destination, const Shape& shape, T scale) {
+    const std::size_t stride = shape.length * shape.inner, bytes = stride * sizeof(T);
+    const std::size_t grain = ceil_div(chunk_bytes(shape.outer * bytes), bytes);
+    parallel_for(shape.outer, grain, [&](std::size_t begin, std::size_t end) {
+        const Rows<T> rows{source + begin * stride, destination + begin * stride, end - begin,
+                           stride};
+        Lookahead ahead = look_ahead(rows.source, rows.destination, shape.length, bytes);
+        transform_rows(rows, shape.length, shape.inner, scale, ahead);
+    });
+}
+
+// The stages across the parts of long rows, in strips.
+template <class T>
+void transform_across(const Rows<T>& rows, std::size_t parts, T scale) {
+    const std::size_t part = rows.stride / parts;
+    const std::size_t width = chunk_bytes(rows.count * rows.stride * sizeof(T)) /
+                              (parts * cache_line) * (cache_line / sizeof(T));
+    const std::size_t strips = ceil_div(part, width);
+    parallel_for(rows.count * strips, 1, [&](std::size_t strip, std::size_t /*end*/) {
+        const std::size_t column = strip % strips * width,
+                          at = strip / strips * rows.stride + column;
+        Lookahead off;
+        stages<T>().across({rows.source + at, rows.destination + at, 1, rows.stride}, parts,
+                           std::min(width, part - column), scale, off);
+    });
 }
 
 }  // namespace
@@ -42,30 +106,25 @@ void transform_tile(const Rows<T>& rows, std::size_t length, std::size_t inner, 
 template <class T>
 void fwht(const T* source, T* destination, const Shape& shape, T scale) {
     const auto [outer, length, inner] = shape;
-    constexpr std::size_t tile = tile_bytes / sizeof(T);
-    const std::size_t stride = length * inner;
+    const std::size_t stride = length * inner, bytes = stride * sizeof(T);
     if (outer == 0 || inner == 0) return;
-    if (stride <= tile || length == 1) {
-        return parallel_for(
-            outer, std::max<std::size_t>(1, tile / stride),
-            [&](std::size_t begin, std::size_t end) {
-                transform_tile<T>(
-                    {source + begin * stride, destination + begin * stride, end - begin, stride},
-                    shape.length, shape.inner, scale);
-            });
+    if (length == 1 && inner > 1) return fwht(source, destination, {outer * inner, 1}, scale);
+    if (outer * bytes <= least_chunk_bytes) {
+        Lookahead off;
+        return transform_rows<T>({source, destination, outer, stride}, length, inner, scale, off);
     }
-    const std::size_t radix = std::min<std::size_t>(length, 8), part = stride / radix;
-    if (radix < length) {
-        fwht<T>(source, destination, {outer * radix, length / radix, inner});
+    // Too few rows would leave threads idle, so those are cut further.
+    const std::size_t threads = num_threads();
+    const bool enough_rows = outer % threads == 0 || outer >= 4 * threads;
+    if (bytes <= (enough_rows ? most_task_bytes : least_chunk_bytes)) {
+        return transform_by_rows(source, destination, shape, scale);
+    }
+    const std::size_t parts = std::min(max_parts, length);
+    if (parts < length) {
+        fwht(source, destination, {outer * parts, length / parts, inner});
         source = destination;
     }
-    const std::size_t width = tile / radix, strips = (part + width - 1) / width;
-    parallel_for(outer * strips, 1, [&](std::size_t strip, std::size_t /*end*/) {
-        const std::size_t column = strip % strips * width, at = strip / strips * stride + column;
-        kernels<TransformKernels>().stages<T>().across({source + at, destination + at, 1, stride},
-                                                       radix, std::min(width, part - column),
-                                                       scale);
-    });
+    transform_across<T>({source, destination, outer, stride}, parts, scale);
 }
 
 template void fwht(const float*, float*, const Shape&, float);

@@ -27,9 +27,10 @@ constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
 template <class T>
 void transform_long(const Rows<T>& row, std::size_t length, const T* diagonal, bool forward) {
     const auto multiply = kernels<TransformKernels>().diagonals<T>().multiply;
-    if (forward) multiply(row, length, diagonal);
+    Lookahead off;
+    if (forward) multiply(row, length, diagonal, off);
     fwht(forward ? row.destination : row.source, row.destination, {1, length});
-    if (!forward) multiply({row.destination, row.destination, 1, 0}, length, diagonal);
+    if (!forward) multiply({row.destination, row.destination, 1, 0}, length, diagonal, off);
 }
 
 }  // namespace
@@ -93,6 +94,8 @@ void Rotation::run(const T* source, T* destination, std::size_t count, Direction
     const T* signs = table<T>();
 
     const auto run_batch = [&](const T* from, T* to, std::size_t size) {
+        Lookahead ahead;
+        if (count > size) ahead = Lookahead::paced(from, to, size * dim_ * sizeof(T), 2 * rounds);
         if (from != to && steps_[0].length < dim_) {
             std::copy_n(from, size * dim_, to);
             from = to;
@@ -101,9 +104,9 @@ void Rotation::run(const T* source, T* destination, std::size_t count, Direction
             const Step& step = steps_[forward ? i : steps_.size() - 1 - i];
             const Rows<T> rows{from + step.offset, to + step.offset, size, dim_};
             if (step.crosses) {
-                cross(rows, step.length, signs + step.diagonal);
+                cross(rows, step.length, signs + step.diagonal, ahead);
             } else if (step.length * sizeof(T) <= block_bytes) {
-                transform(rows, step.length, signs + step.diagonal);
+                transform(rows, step.length, signs + step.diagonal, ahead);
             } else {
                 transform_long(rows, step.length, signs + step.diagonal, forward);
             }

@@ -20,7 +20,7 @@ _INT64_MAX = 2**63 - 1
 _PIECE_LENGTH = 2**14
 
 
-def transform(x: Any, n: int | None, axis: int, power: int, ordering: str, out: Any) -> Any:
+def transform(x: Any, n: int | None, axis: int, power: int, ordering: str, out: Any) -> Array:
     """Return the transform, divided by sqrt(n) to the given power."""
     check_choice(ordering, "ordering", _ORDERINGS)
     source = as_numbers(x, "x", allow_complex=True)
@@ -58,11 +58,13 @@ def transform(x: Any, n: int | None, axis: int, power: int, ordering: str, out: 
         _fill_natural(source, natural, axis, power)
         by_sequency = ordering == "sequency"
         if _core.reorder_transform(natural, destination, axis, by_sequency) is None:
-            destination[...] = _core.reorder_transform(natural, None, axis, by_sequency)
+            ordered = np.empty_like(natural)
+            _core.reorder_transform(natural, ordered, axis, by_sequency)
+            destination[...] = ordered
     return result if out is None else out
 
 
-def rotate(kernel: Kernel, dim: int, x: Any, name: str, out: Any) -> Any:
+def rotate(kernel: Kernel, dim: int, x: Any, name: str, out: Any) -> Array:
     """Return `kernel` of the vectors along the last axis of `x`."""
     source = as_numbers(x, name)
     if source.shape == (0,):
