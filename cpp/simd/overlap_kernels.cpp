@@ -3,6 +3,7 @@
 #include "simd/overlap_kernels.hpp"
 
 #include "simd/masks.hpp"
+#include "simd/table_sums.hpp"
 
 namespace assocmem {
 namespace {
@@ -85,8 +86,29 @@ void count_overlaps(const BitRows& a, const BitRows& b, std::size_t size, std::i
     }
 }
 
+// Takes enough rows at a time to write whole cache lines.
+void transpose_bits(const BitRows& rows, std::uint64_t* out, std::size_t stride) {
+    constexpr std::size_t line = 8;
+    std::uint64_t squares[line][4 * 64];
+    for (std::size_t first = 0; first < rows.rows; first += 64 * line) {
+        const std::size_t count = smaller(line, (rows.rows - first + 63) / 64);
+        for (std::size_t word = 0; word < rows.words; word += 4) {
+            for (std::size_t i = 0, row = first; i < count; ++i, row += 64) {
+                transpose_squares(rows.data + row * rows.stride + word, rows.stride,
+                                  rows.rows - row, squares[i]);
+            }
+            for (std::size_t bit = 0; bit < 64 * smaller(4, rows.words - word); ++bit) {
+                std::uint64_t* place = out + (64 * word + bit) * stride + first / 64;
+                for (std::size_t i = 0; i < count; ++i) {
+                    place[i] = squares[i][bit % 64 * 4 + bit / 64];
+                }
+            }
+        }
+    }
+}
+
 }  // namespace
 
-const OverlapKernels OverlapKernels::ASSOCMEM_TARGET = {count_overlaps};
+const OverlapKernels OverlapKernels::ASSOCMEM_TARGET = {count_overlaps, transpose_bits};
 
 }  // namespace assocmem

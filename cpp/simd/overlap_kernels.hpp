@@ -11,6 +11,10 @@ struct OverlapKernels {
     void (*overlaps)(const BitRows& a, const BitRows& b, std::size_t size, std::int32_t* out,
                      std::size_t stride);
 
+    // Writes each of the 64 * words columns as a row of bits, `stride` words after the one before,
+    // and clears the bits that fill its last word.
+    void (*transpose)(const BitRows& rows, std::uint64_t* out, std::size_t stride);
+
     static const OverlapKernels baseline, avx2, avx512;
 };
 

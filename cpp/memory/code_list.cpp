@@ -1,0 +1,142 @@
+#include "memory/code_list.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/parallel.hpp"
+#include "runtime/target.hpp"
+#include "simd/overlap_kernels.hpp"
+#include "simd/sum_kernels.hpp"
+
+namespace assocmem {
+namespace {
+
+const Sums<double>& sums() { return kernels<SumKernels>(); }
+
+}  // namespace
+
+CodeList::CodeList(const Hash& hash)
+    : hash_(&hash),
+      dense_(dynamic_cast<const DenseHash*>(&hash)),
+      stride_(dense() ? dense_->words() : hash.active()) {
+    clear();
+}
+
+void CodeList::resize(std::size_t count) {
+    words_.resize(count * stride_ + BitRows::overread);
+    std::fill(words_.end() - BitRows::overread, words_.end(), 0);
+    size_ = count;
+}
+
+void CodeList::encode(const Keys& keys, std::size_t begin, std::size_t end) {
+    resize(end - begin);
+    parallel_for(size_, grain_for(hash_->nanoseconds(keys)), [&](std::size_t from, std::size_t to) {
+        std::uint64_t* out = &words_[from * stride_];
+        if (dense()) return dense_->encode(keys, begin + from, begin + to, out);
+        static_cast<const SparseHash*>(hash_)->encode(keys, begin + from, begin + to, out);
+    });
+}
+
+void CodeList::require_codes(std::span<const std::uint64_t> words) const {
+    bool valid = words.size() % stride_ == 0;
+    for (std::size_t at = 0; valid && at < words.size(); at += stride_) {
+        const Code code = words.subspan(at, stride_);
+        if (dense()) {
+            valid = code.back() >> ((hash_->size() - 1) % 64) <= 1;
+        } else {
+            valid = row_of(code.back()) < hash_->size() &&
+                    std::ranges::adjacent_find(code, std::greater_equal{}, row_of) == code.end();
+        }
+    }
+    if (!valid) throw std::invalid_argument("the codes are not those of the hash");
+}
+
+void CodeList::append(std::span<const std::uint64_t> words) {
+    const std::size_t used = size_ * stride_;
+    resize(size_ + words.size() / stride_);
+    std::ranges::copy(words, &words_[used]);
+}
+
+std::vector<std::size_t> CodeList::sorted_order() const {
+    std::vector<std::size_t> order(size_);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::ranges::lexicographical_compare,
+                             [this](std::size_t i) { return (*this)[i]; });
+    return order;
+}
+
+void CodeList::sort() { *this = without(CodeList(*hash_)); }
+
+CodeList CodeList::without(const CodeList& others) const {
+    const std::vector<std::size_t> unwanted = others.sorted_order();
+    auto next = unwanted.begin();
+    CodeList rest(*hash_);
+    rest.words_.reserve(words_.size());
+    for (const std::size_t i : sorted_order()) {
+        if (next != unwanted.end() && std::ranges::equal((*this)[i], others[*next])) {
+            ++next;
+        } else {
+            rest.append((*this)[i]);
+        }
+    }
+    if (next != unwanted.end()) {
+        throw std::invalid_argument("cannot remove key " + std::to_string(*next) +
+                                    ": it is not stored, or not that often");
+    }
+    return rest;
+}
+
+Buffer<std::uint32_t> CodeList::narrow_entries() const {
+    Buffer<std::uint32_t> entries(size_ * stride_ + EntryRows::lookahead, 0);
+    std::ranges::copy(words(), entries.begin());
+    return entries;
+}
+
+void CodeList::recall(const double* weights, std::size_t width, double* values) const {
+    const auto entries = dense() ? Buffer<std::uint32_t>() : narrow_entries();
+    parallel_for(size_, 256, [&](std::size_t from, std::size_t to) {
+        double* out = values + from * width;
+        if (dense()) return sums().dense_recall(bits(from, to), weights, width, out);
+        sums().sparse_recall({&entries[from * stride_], to - from, stride_}, weights, width, out);
+    });
+}
+
+void CodeList::spread(const double* steps, std::size_t width, double* weights) const {
+    if (!dense()) {
+        return sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, width,
+                                    weights);
+    }
+    const std::size_t grain = 8 * grain_for((size_ + 4) * (width + 4));
+    parallel_for(stride_, grain, [&](std::size_t from, std::size_t to) {
+        sums().dense_spread({&words_[from], size_, to - from, stride_}, steps, width,
+                            weights + 64 * from * width);
+    });
+    std::fill(weights + hash_->size() * width, weights + 64 * stride_ * width, 0.0);
+}
+
+void CodeList::overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const {
+    if (dense()) {
+        return parallel_for(end, 64, [&](std::size_t from, std::size_t to) {
+            kernels<OverlapKernels>().overlaps(bits(begin, end), bits(from, to), hash_->size(),
+                                               out + from, end);
+        });
+    }
+    parallel_for(end - begin, grain_for(end * stride_), [&](std::size_t from, std::size_t to) {
+        std::vector<std::int8_t> products(2 * hash_->size());  // of each entry with one code
+        for (std::size_t i = from; i < to; ++i) {
+            const Code code = (*this)[begin + i];
+            for (const Entry entry : code) products[entry] = 1, products[entry ^ 1] = -1;
+            for (std::size_t j = 0; j < end; ++j) {
+                std::int32_t sum = 0;
+                for (const Entry entry : (*this)[j]) sum += products[entry];
+                out[i * end + j] = sum;
+            }
+            for (const Entry entry : code) products[entry] = products[entry ^ 1] = 0;
+        }
+    });
+}
+
+}  // namespace assocmem

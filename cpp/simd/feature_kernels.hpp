@@ -1,0 +1,23 @@
+// Kernels of the random features. A block's length is a power of two, at least 64.
+#pragma once
+
+#include <cstddef>
+
+namespace assocmem {
+
+template <class T>
+struct FeatureSteps {
+    // block = H (flips * source), where the source may be the block.
+    void (*rotate)(const T* source, const T* flips, std::size_t length, T* block);
+
+    // Writes amplitude * cos and sin of 2 pi (x * frequency + phase) for the first `count` entries
+    // x of a block. The inputs are read in whole vectors. `sines` may be null.
+    void (*waves)(const T* block, const T* frequencies, const T* phases, std::size_t count,
+                  T amplitude, T* cosines, T* sines);
+};
+
+struct FeatureKernels : FeatureSteps<float>, FeatureSteps<double> {
+    static const FeatureKernels baseline, avx2, avx512;
+};
+
+}  // namespace assocmem
