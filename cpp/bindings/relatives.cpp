@@ -1,4 +1,5 @@
 #include "bindings/batches.hpp"
+#include "bindings/lone_keys.hpp"
 #include "memory/bloom_filter.hpp"
 #include "memory/corrector.hpp"
 #include "memory/lernmatrix.hpp"
@@ -38,6 +39,13 @@ Array<T> ask(const BloomFilter& filter, const py::object& keys) {
     return out;
 }
 
+bool add_one(BloomFilter& filter, std::uint64_t digest) {
+    filter.add_digest(digest);
+    return true;
+}
+
+bool has_one(BloomFilter& filter, std::uint64_t digest) { return filter.has_digest(digest); }
+
 void register_bloom_filter(py::module_& module) {
     py::class_<BloomFilter>(module, "BloomFilter")
         .def(py::init<std::shared_ptr<SparseHash>>())
@@ -47,6 +55,8 @@ void register_bloom_filter(py::module_& module) {
                  const WithoutGil released;
                  filter.add(batch.keys);
              })
+        .def("lone_add", &lone_key_function<BloomFilter, add_one>)
+        .def("lone_contains", &lone_key_function<BloomFilter, has_one>)
         .def("contains", &ask<bool, &BloomFilter::contains>)
         .def("score", &ask<double, &BloomFilter::score>)
         .def("merge", &BloomFilter::merge, py::call_guard<WithoutGil>())

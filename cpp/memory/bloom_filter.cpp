@@ -1,5 +1,6 @@
 #include "memory/bloom_filter.hpp"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -19,63 +20,96 @@ void turn_on(Word& word, std::uint64_t bits) {
     word.store(read(word) | bits, std::memory_order_relaxed);
 }
 
+// Stopping at the first clear bit would cost more in mispredicted branches than it saves.
+std::size_t count_set(const Word* words, std::span<const Entry> entries) {
+    std::size_t count = 0;
+    for (const Entry entry : entries)
+        count += read(words[row_of(entry) / 64]) >> row_of(entry) % 64 & 1;
+    return count;
+}
+
+Keys as_keys(const std::uint64_t& digest) {
+    return {InputMatrix::contiguous(&digest, Scalar::uint64, 1, 1), Keys::Form::digests};
+}
+
 }  // namespace
 
 BloomFilter::BloomFilter(std::shared_ptr<const SparseHash> hash)
     : hash_(std::move(hash)), words_(ceil_div(hash_->size(), 64)) {}
 
-// Calls use(first key, entries) on chunks of the keys, on all threads.
+// Calls use(first key, entries) on runs of the keys [begin, end). The entries stay on the stack,
+// and in the first-level cache, unless there are many to a key.
 template <class Use>
-void BloomFilter::for_each_chunk(const Keys& keys, const Use& use) const {
-    hash_->require_shape(keys);
-    const std::size_t grain = grain_for(hash_->nanoseconds(keys));
-    parallel_for(keys.size(), grain, [&](std::size_t begin, std::size_t end) {
-        std::array<Entry, 64> few;  // spares a lone key the allocation
-        const std::size_t count = (end - begin) * hash_->active();
-        Buffer<Entry> many(count > few.size() ? count : 0);
-        Entry* entries = many.empty() ? few.data() : many.data();
-        hash_->encode(keys, begin, end, entries);
-        use(begin, std::span<const Entry>(entries, count));
-    });
+void BloomFilter::with_entries(const Keys& keys, std::size_t begin, std::size_t end,
+                               const Use& use) const {
+    std::array<Entry, 2048> few;
+    const std::size_t active = hash_->active();
+    const bool fits = active <= few.size() / 32;
+    const std::size_t run = fits && end - begin > 1 ? few.size() / active : end - begin;
+    Buffer<Entry> many(fits ? 0 : run * active);
+    Entry* entries = fits ? few.data() : many.data();
+    for (; begin < end; begin += run) {
+        const std::size_t count = std::min(run, end - begin);
+        hash_->encode(keys, begin, begin + count, entries);
+        use(begin, std::span<const Entry>(entries, count * active));
+    }
+}
+
+void BloomFilter::set_bits(std::span<const Entry> entries) {
+    Word* words = words_.data();
+    const std::lock_guard lock(writing_);
+    for (const Entry entry : entries) {
+        turn_on(words[row_of(entry) / 64], std::uint64_t{1} << row_of(entry) % 64);
+    }
 }
 
 void BloomFilter::add(const Keys& keys) {
+    hash_->require_shape(keys);
     if (keys.form == Keys::Form::vectors) keys.require_finite();
-    for_each_chunk(keys, [this](std::size_t, std::span<const Entry> entries) {
-        Word* words = words_.data();
-        const std::lock_guard lock(writing_);
-        for (const Entry entry : entries) {
-            turn_on(words[row_of(entry) / 64], std::uint64_t{1} << row_of(entry) % 64);
-        }
-    });
+    parallel_for(keys.size(), grain_for(hash_->nanoseconds(keys)),
+                 [&](std::size_t begin, std::size_t end) {
+                     with_entries(keys, begin, end,
+                                  [this](std::size_t, auto entries) { set_bits(entries); });
+                 });
 }
 
-// Calls use(key, count). Stopping at the first clear bit would cost more in mispredicted branches
-// than it saves.
+void BloomFilter::add_digest(std::uint64_t digest) {
+    with_entries(as_keys(digest), 0, 1, [this](std::size_t, auto entries) { set_bits(entries); });
+}
+
+bool BloomFilter::has_digest(std::uint64_t digest) const {
+    bool found = false;
+    with_entries(as_keys(digest), 0, 1, [&](std::size_t, auto entries) {
+        found = count_set(words_.data(), entries) == entries.size();
+    });
+    return found;
+}
+
+// Calls use(key, the number of its bits that are set), on all threads.
 template <class Use>
-void BloomFilter::count_set_bits(const Keys& keys, const Use& use) const {
-    for_each_chunk(keys, [&](std::size_t key, std::span<const Entry> entries) {
+void BloomFilter::count_each(const Keys& keys, const Use& use) const {
+    hash_->require_shape(keys);
+    const auto count = [&](std::size_t key, std::span<const Entry> entries) {
         const Word* words = words_.data();
         const std::size_t active = hash_->active();
         for (; !entries.empty(); entries = entries.subspan(active)) {
-            std::size_t count = 0;
-            for (const Entry entry : entries.first(active)) {
-                count += read(words[row_of(entry) / 64]) >> row_of(entry) % 64 & 1;
-            }
-            use(key++, count);
+            use(key++, count_set(words, entries.first(active)));
         }
-    });
+    };
+    parallel_for(
+        keys.size(), grain_for(hash_->nanoseconds(keys)),
+        [&](std::size_t begin, std::size_t end) { with_entries(keys, begin, end, count); });
 }
 
 void BloomFilter::contains(const Keys& keys, bool* found) const {
-    count_set_bits(keys, [found, active = hash_->active()](std::size_t key, std::size_t count) {
+    count_each(keys, [found, active = hash_->active()](std::size_t key, std::size_t count) {
         found[key] = count == active;
     });
 }
 
 void BloomFilter::score(const Keys& keys, double* shares) const {
     const auto active = static_cast<double>(hash_->active());
-    count_set_bits(keys, [shares, active](std::size_t key, std::size_t count) {
+    count_each(keys, [shares, active](std::size_t key, std::size_t count) {
         shares[key] = static_cast<double>(count) / active;
     });
 }

@@ -26,6 +26,10 @@ class BloomFilter {
     void contains(const Keys& keys, bool* found) const;
     void score(const Keys& keys, double* shares) const;
 
+    // The same for one key of an exact hash, without the costs of a batch.
+    void add_digest(std::uint64_t digest);
+    bool has_digest(std::uint64_t digest) const;
+
     // The bit of row i is bit i % 64 of word i / 64. Both take `words()` words.
     void copy_words(std::span<std::uint64_t> out) const;
     void merge_words(std::span<const std::uint64_t> words);
@@ -35,9 +39,10 @@ class BloomFilter {
 
   private:
     template <class Use>
-    void for_each_chunk(const Keys& keys, const Use& use) const;
+    void with_entries(const Keys& keys, std::size_t begin, std::size_t end, const Use& use) const;
     template <class Use>
-    void count_set_bits(const Keys& keys, const Use& use) const;
+    void count_each(const Keys& keys, const Use& use) const;
+    void set_bits(std::span<const Entry> entries);
     template <class WordAt>
     void merge_from(std::size_t count, const WordAt& word_at);
 

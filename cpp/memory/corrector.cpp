@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cmath>
 #include <limits>
 #include <stdexcept>
 #include <string_view>
@@ -20,9 +22,11 @@ namespace {
 // Larger entries could overflow when the centre is subtracted.
 constexpr double largest_entry = 1e300;
 
-// Only signs are read, so a rough fit will do: the solver makes integer targets round back anyway.
+// Only signs are read, so a rough fit will do: no entry may be further than the margin from its
+// target. The solver keeps that margin too, because the targets are integers.
+constexpr float margin = 0.25F;
 constexpr double tolerance = 0.1;
-constexpr std::size_t most_iterations = 1000;
+constexpr std::size_t most_sweeps = 3, most_iterations = 1000;
 
 // Overlaps are found for this many recalled codes and stored codes at a time.
 constexpr std::size_t keys_per_block = 32, codes_per_tile = 512;
@@ -51,6 +55,34 @@ Buffer<std::int8_t> to_signs(const BitRows& codes, std::size_t bits) {
     return signs;
 }
 
+bool all_hold(const Memory<float>& memory, const Keys& keys, const InputMatrix& targets) {
+    std::atomic<bool> hold = true;
+    parallel_for(keys.size(), keys_per_block, [&](std::size_t begin, std::size_t end) {
+        if (!hold) return;
+        Keys block = keys;
+        block.matrix.data =
+            static_cast<const double*>(keys.matrix.data) + begin * keys.matrix.columns;
+        block.matrix.rows = end - begin;
+        Buffer<float> recalled(block.size() * memory.width()), wanted(recalled.size());
+        memory.recall(block, recalled.data());
+        targets.read(begin, end, wanted.data());
+        const auto near = [](float a, float b) { return std::abs(a - b) <= margin; };
+        if (!std::ranges::equal(recalled, wanted, near)) hold = false;
+    });
+    return hold;
+}
+
+// Returns whether all pairs hold. The keys are contiguous doubles. A few sweeps of the plain rule
+// do for well-spread keys, and unlike the solver they touch only the rows that the keys use.
+bool learn(Memory<float>& memory, const Keys& keys, const InputMatrix& targets) {
+    for (std::size_t sweep = 0; sweep < most_sweeps; ++sweep) {
+        memory.store(keys, targets);
+        if (all_hold(memory, keys, targets)) return true;
+    }
+    const FitOptions from_here{tolerance, most_iterations, true, false, {}};
+    return memory.fit(keys, targets, from_here).outcome == FitOutcome::converged;
+}
+
 }  // namespace
 
 Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits, std::uint64_t seed,
@@ -73,8 +105,7 @@ Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits, st
                  });
     const Buffer<std::int8_t> signs = to_signs({codes_.data(), count_, words_, words_}, code_bits);
     const auto targets = InputMatrix::contiguous(signs.data(), Scalar::int8, count_, code_bits);
-    const FitOptions options{tolerance, most_iterations, false, false, {}};
-    if (memory_.fit(as_keys(rows), targets, options).outcome == FitOutcome::converged) {
+    if (learn(memory_, as_keys(rows), targets)) {
         find_first_equal_codes();  // each key recalls its own code, so no search is needed
     } else {
         identify(keys, learned_as_.data(), Buffer<double>(count_).data());

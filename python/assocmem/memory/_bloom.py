@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from assocmem import _core
 from assocmem._arguments import check_float, check_int
 from assocmem._storage import Saveable, State
@@ -43,6 +45,8 @@ class BloomFilter(Saveable, saved_as="BloomFilter"):
                 f"hash must be sparse, such as ExactHash with active= or BucketHash, got {hash!r}"
             )
         self._native = _core.BloomFilter(hash._native)
+        # Shortcuts for loops over plain integers and strings. They return None for other keys.
+        self._add_lone, self._has_lone = self._native.lone_add(), self._native.lone_contains()
 
     @classmethod
     def for_capacity(cls, n: int, error_rate: float, *, seed: int = 0) -> BloomFilter:
@@ -67,10 +71,14 @@ class BloomFilter(Saveable, saved_as="BloomFilter"):
 
     def add(self, keys: Any) -> None:
         """Set the bits of one key, or of a batch."""
-        self._native.add(self._hash._read_keys(keys))
+        if self._add_lone(keys) is None:
+            self._native.add(self._hash._read_keys(keys))
 
     def contains(self, keys: Any) -> Any:
         """Return whether all of a key's bits are set: ``(n,)``, or one boolean for a lone key."""
+        found = self._has_lone(keys)
+        if found is not None:
+            return np.True_ if found else np.False_
         return self._native.contains(self._hash._read_keys(keys))[()]
 
     def score(self, keys: Any) -> Any:
@@ -95,10 +103,13 @@ class BloomFilter(Saveable, saved_as="BloomFilter"):
         self._native.merge(other._native)
 
     def __contains__(self, key: Any) -> bool:
-        found = self.contains(key)
-        if found.ndim:
-            raise TypeError(f"'in' takes one key, got a batch of {found.size}: use contains()")
-        return bool(found)
+        found = self._has_lone(key)
+        if found is not None:
+            return found
+        answer = self.contains(key)
+        if answer.ndim:
+            raise TypeError(f"'in' takes one key, got a batch of {answer.size}: use contains()")
+        return bool(answer)
 
     def __repr__(self) -> str:
         return f"BloomFilter({self._hash!r})"

@@ -50,7 +50,7 @@ class Lernmatrix(Saveable, saved_as="Lernmatrix"):
 
     @property
     def weights(self) -> NDArray[np.bool_]:
-        """A read-only copy of the links, ``(key_dim, value_dim)``. Its mean is how full they are."""
+        """A read-only copy of the links, ``(key_dim, value_dim)``. Its mean is the fill."""
         return read_only(unpack(self._state()["links"], self._value_dim))
 
     def store(self, keys: ArrayLike, values: ArrayLike) -> None:
