@@ -7,6 +7,8 @@ void register_hashing(pybind11::module_& module);
 void register_memory(pybind11::module_& module);
 void register_transform(pybind11::module_& module);
 void register_graph(pybind11::module_& module);
+void register_relatives(pybind11::module_& module);
+void register_c_api(pybind11::module_& module);
 
 }  // namespace assocmem::bindings
 
@@ -18,4 +20,6 @@ PYBIND11_MODULE(_core, module) {
     register_memory(module);
     register_transform(module);
     register_graph(module);
+    register_relatives(module);
+    register_c_api(module);
 }

@@ -45,13 +45,32 @@ class Loop {
 
     std::size_t chunks() const { return chunks_; }
 
-    void work(bool is_caller) noexcept {
-        try {
-            while (claimed_.fetch_add(1) < chunks_) {
-                const std::size_t chunk = is_caller ? front_++ : chunks_ - ++back_;
-                call_(body_, chunk * grain_, std::min(count_, (chunk + 1) * grain_));
-                if (is_caller) poll_interrupt();
+    void lead() noexcept {
+        attempt([&] {
+            while (claimed_++ < chunks_) {
+                run_chunk(front_++);
+                poll_interrupt();
             }
+        });
+    }
+
+    // A worker's own polls, inside a long chunk, end it once the loop has failed.
+    void help() noexcept {
+        thread_local const Loop* helped = nullptr;
+        helped = this;
+        const InterruptScope scope([] {
+            if (helped->failed_) throw std::runtime_error("cancelled");
+        });
+        attempt([&] {
+            while (claimed_++ < chunks_) run_chunk(chunks_ - ++back_);
+        });
+    }
+
+    // Keeps the first exception for the caller, and hands out no more chunks after it.
+    template <class Work>
+    void attempt(const Work& work) noexcept {
+        try {
+            work();
         } catch (...) {
             claimed_ = chunks_;
             if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -63,6 +82,10 @@ class Loop {
     }
 
   private:
+    void run_chunk(std::size_t chunk) {
+        call_(body_, chunk * grain_, std::min(count_, (chunk + 1) * grain_));
+    }
+
     std::size_t count_, grain_, chunks_;
     detail::ChunkFunction call_;
     const void* body_;
@@ -76,14 +99,17 @@ class Pool {
   public:
     // Runs `loop` on this thread and on up to `helpers` others.
     void run(Loop& loop, std::size_t helpers) {
-        if (taken_.exchange(true)) return loop.work(true);
+        if (taken_.exchange(true)) return loop.lead();
         grow(helpers);
         offer(&loop, helpers);
         wake_.notify_all();
-        loop.work(true);
+        loop.lead();
         // A worker that has not woken by now is not waited for.
         offer(nullptr, 0);
-        while (!spin_until([&] { return working_ == 0; })) std::this_thread::yield();
+        while (!spin_until([&] { return working_ == 0; })) {
+            loop.attempt(poll_interrupt);
+            std::this_thread::yield();
+        }
         taken_ = false;
     }
 
@@ -118,7 +144,7 @@ class Pool {
             ++working_;
             Loop& loop = *loop_;
             lock.unlock();
-            loop.work(false);
+            loop.help();
             --working_;
         }
     }
@@ -175,7 +201,7 @@ void detail::run_chunks(std::size_t count, std::size_t grain, ChunkFunction call
     Loop loop(count, grain, call, body);
     const std::size_t helpers = std::min(num_threads(), loop.chunks()) - 1;
     if (helpers == 0) {
-        loop.work(true);
+        loop.lead();
     } else {
         current_pool->run(loop, helpers);
     }

@@ -16,6 +16,8 @@ def write(path: str | os.PathLike[str], arrays: dict[str, Array]) -> None:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise ValueError(f"path must name a regular file, got {os.fspath(path)!r}")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"the folder of path {os.fspath(path)!r} does not exist")
     temporary = target.with_name(f".assocmem-{os.urandom(8).hex()}.tmp")
     try:
         with temporary.open("xb") as file:

@@ -1,6 +1,16 @@
 """Memories on hashed codes."""
 
+from assocmem.memory._bloom import BloomFilter
+from assocmem.memory._error_correcting import ErrorCorrectingMemory
 from assocmem.memory._fitting import ConvergenceError, FitReport
+from assocmem.memory._lernmatrix import Lernmatrix
 from assocmem.memory._memory import Memory
 
-__all__ = ["ConvergenceError", "FitReport", "Memory"]
+__all__ = [
+    "BloomFilter",
+    "ConvergenceError",
+    "ErrorCorrectingMemory",
+    "FitReport",
+    "Lernmatrix",
+    "Memory",
+]
