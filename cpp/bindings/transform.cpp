@@ -28,12 +28,19 @@ std::optional<py::array> as_dense(py::handle object) {
     return array;
 }
 
+// py::array's constructors allocate vectors, which a short call would notice.
+py::array empty_like(const py::array& x) {
+    const NumPy& numpy = NumPy::get();
+    PyObject* array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, x.dtype().release().ptr(),
+                                                  static_cast<int>(x.ndim()), x.shape(), nullptr,
+                                                  nullptr, 0, nullptr);
+    if (array == nullptr) throw py::error_already_set();
+    return py::reinterpret_steal<py::array>(array);
+}
+
 // `out` if the core can write there what it reads from `x`, and a new array for None.
 std::optional<py::array> as_destination(py::handle out, const py::array& x) {
-    if (out.is_none()) {
-        return py::reinterpret_steal<py::array>(
-            py::array(x.dtype(), {x.shape(), x.shape() + x.ndim()}).release());
-    }
+    if (out.is_none()) return empty_like(x);
     if (out.is(x)) return x.writeable() ? std::optional(x) : std::nullopt;
     auto array = as_dense(out);
     if (!array || !array->writeable() ||

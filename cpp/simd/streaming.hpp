@@ -7,6 +7,7 @@
 namespace assocmem {
 namespace {
 
+// Ways to get and put a vector's worth of memory, or less.
 template <class T>
 struct WholeVector {
     ASSOCMEM_INLINE Vector<T> get(const T* source) const { return load(source); }
@@ -20,6 +21,29 @@ struct PartVector {
     ASSOCMEM_INLINE Vector<T> get(const T* source) const { return load_part(source, count); }
     ASSOCMEM_INLINE void put(T* destination, Vector<T> x) const {
         store_part(destination, count, x);
+    }
+};
+
+template <class T>
+struct OneLane {
+    ASSOCMEM_INLINE T get(const T* source) const { return *source; }
+    ASSOCMEM_INLINE void put(T* destination, T x) const { *destination = x; }
+};
+
+// A constant power of two of lanes. Unlike masked ones, such loads never wait for a nearby store.
+template <class T, std::size_t count>
+struct NarrowVector {
+    ASSOCMEM_INLINE Vector<T> get(const T* source) const {
+        return repeat(load<T, count>(source), std::make_index_sequence<lanes<T>>{});
+    }
+    ASSOCMEM_INLINE void put(T* destination, Vector<T> x) const {
+        store(destination, repeat(x, std::make_index_sequence<count>{}));
+    }
+
+  private:
+    template <class V, std::size_t... lane>
+    static ASSOCMEM_INLINE auto repeat(V x, std::index_sequence<lane...> /*lanes*/) {
+        return __builtin_shufflevector(x, x, (lane % count)...);
     }
 };
 

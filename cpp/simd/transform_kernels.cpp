@@ -113,30 +113,36 @@ void multiply(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookah
 
 template <class T, bool before>
 void transform_with(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& ahead) {
-    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
-    PacedPasses passes(ahead);
-    for (std::size_t row = 0; row < rows.count; ++row) {
-        const T* source = rows.source + row * rows.stride;
-        T* destination = rows.destination + row * rows.stride;
-        const auto reader = [=](auto access) ASSOCMEM_INLINE_LAMBDA {
-            return [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA {
+    const auto for_rows = [rows, diagonal](auto access,
+                                           const auto& transform) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t row = 0; row < rows.count; ++row) {
+            const T* source = rows.source + row * rows.stride;
+            T* destination = rows.destination + row * rows.stride;
+            const auto read = [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA {
                 const Vector<T> x = access.get(source + at);
                 return before ? x * access.get(diagonal + at) : x;
             };
-        };
-        const auto writer = [=](auto access) ASSOCMEM_INLINE_LAMBDA {
-            return [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA {
+            const auto write = [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA {
                 access.put(destination + at, before ? x : x * access.get(diagonal + at));
             };
-        };
-        if (length < lanes<T>) {
-            const PartVector<T> part{length};
-            butterflies<T, 1>(0, 0, length - 1, reader(part), writer(part));
-        } else {
-            hadamard(workspace(source, destination, spare), length, reader(WholeVector<T>{}),
-                     writer(WholeVector<T>{}), passes);
+            transform(source, destination, read, write);
         }
+    };
+    if (length == 1) return multiply(rows, length, diagonal, ahead);
+    if (length < lanes<T>) {
+        return with_constant<2, lanes<T> / 2>(length, [&](auto count) ASSOCMEM_INLINE_LAMBDA {
+            for_rows(NarrowVector<T, count>{},
+                     [=](const T*, T*, const auto& read, const auto& write) ASSOCMEM_INLINE_LAMBDA {
+                         butterflies<T, 1>(0, 0, count - 1, read, write);
+                     });
+        });
     }
+    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
+    PacedPasses passes(ahead);
+    for_rows(WholeVector<T>{}, [&](const T* source, T* destination, const auto& read,
+                                   const auto& write) ASSOCMEM_INLINE_LAMBDA {
+        hadamard(workspace(source, destination, spare), length, read, write, passes);
+    });
 }
 
 template <class T, bool forward>
@@ -146,12 +152,17 @@ void cross(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead
     for (std::size_t row = 0; row < rows.count; ++row) {
         const T* source = rows.source + row * rows.stride;
         T* destination = rows.destination + row * rows.stride;
-        for_vectors(destination, half, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-            const Vector<T> a = access.get(source + at), b = access.get(source + far + at);
-            const Vector<T> d = access.get(diagonal + at);
+        const auto cross_at = [=](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
+            const auto a = access.get(source + at), b = access.get(source + far + at);
+            const auto d = access.get(diagonal + at);
             access.put(destination + at, forward ? a * size + b * d : (a + b) * size);
             access.put(destination + far + at, forward ? a * size - b * d : (a - b) * d);
-        });
+        };
+        if (half < lanes<T> / 2) {
+            for (std::size_t at = 0; at < half; ++at) cross_at(at, OneLane<T>{});
+        } else {
+            for_vectors(destination, half, cross_at);
+        }
     }
 }
 

@@ -14,6 +14,8 @@ namespace {
 // A tile takes this many consecutive indices at as many places. Bit reversal maps it to another
 // such tile, so whole cache lines are read and whole lines are written.
 constexpr std::size_t tile_side = 32;
+// The places of a tile share one cache set, so only this many are read at a time.
+constexpr std::size_t cache_ways = 8;
 constexpr std::size_t chunk_elements = std::size_t{1} << 16;
 
 // Where the natural order has `index`. The map is linear: it takes a ^ b to f(a) ^ f(b).
@@ -39,12 +41,15 @@ void reorder(const T* natural, T* destination, const Shape& shape, Ordering orde
         const std::size_t row = (tile >> std::countr_zero(tiles)) * length;
         const std::size_t corner = (tile & (tiles - 1)) * run;
         const std::size_t origin = row + natural_index(corner, length, ordering);
-        for (std::size_t i = 0; i < runs; ++i) {
-            T* to = destination + (row + corner + i * spacing) * width;
-            const std::size_t from = origin ^ of_run[i];
-            for (std::size_t j = 0; j < run; ++j) {
-                std::memcpy(to + j * width, natural + (from ^ within_run[j]) * width,
-                            width * sizeof(T));
+        for (std::size_t first = 0; first < run; first += cache_ways) {
+            for (std::size_t i = 0; i < runs; ++i) {
+                T* to = destination + (row + corner + i * spacing) * width;
+                const std::size_t from = origin ^ of_run[i];
+                for (std::size_t j = first; j < first + cache_ways; ++j) {
+                    if (j == run) break;
+                    std::memcpy(to + j * width, natural + (from ^ within_run[j]) * width,
+                                width * sizeof(T));
+                }
             }
         }
     };

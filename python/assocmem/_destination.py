@@ -1,7 +1,8 @@
 """Checks of `out=`, and work on arrays whose layout the core does not take."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -27,30 +28,30 @@ def as_destination(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Ar
         raise TypeError(f"out must have the result's dtype {dtype}, got {array.dtype}")
     if not array.flags.writeable:
         raise ValueError("out is read-only")
-    if array.size and any(
-        step == 0 and size > 1 for step, size in zip(array.strides, shape, strict=True)
-    ):
+    if array.size and 0 in array.squeeze().strides:
         raise ValueError("out is a broadcast view, whose elements share memory")
     return array
 
 
 def detached(source: Array, destination: Array) -> Array:
     """Return `source`, or a copy if writing one element of `destination` could change another."""
-    if not np.may_share_memory(source, destination):
+    if source is destination or not np.may_share_memory(source, destination):
         return source
     same = source.__array_interface__ == destination.__array_interface__
     return source if same else source.copy()
 
 
-def pieces(shape: tuple[int, ...], axis: int, itemsize: int) -> Iterator[tuple[slice, ...]]:
+def pieces(shape: tuple[int, ...], axis: int, itemsize: int) -> Iterable[tuple[slice, ...]]:
     """Cut an array into pieces that are whole along `axis`, and as near `PIECE_BYTES` as may be."""
-    steps = list(shape)
-    for other in range(len(shape)):
-        if other != axis:
-            steps[other] = 1
-            steps[other] = max(
-                1, min(shape[other], PIECE_BYTES // max(1, itemsize * math.prod(steps)))
-            )
-    counts = [-(-size // max(1, step)) for size, step in zip(shape, steps, strict=True)]
-    for corner in np.ndindex(*counts):
-        yield tuple(slice(i * step, (i + 1) * step) for i, step in zip(corner, steps, strict=True))
+    if itemsize * math.prod(shape) <= PIECE_BYTES:
+        return [()]
+    room = PIECE_BYTES // (itemsize * shape[axis])
+    cuts = []
+    for other, size in reversed(list(enumerate(shape))):
+        if other == axis:
+            step = size
+        else:
+            step = max(1, min(size, room))
+            room //= step
+        cuts.append([slice(start, start + step) for start in range(0, size, step)])
+    return itertools.product(*reversed(cuts))
