@@ -10,8 +10,6 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import validate_data
 
 from assocmem._arrays import Array
-from assocmem.memory._memory import Memory
-from assocmem.memory._ridge import RidgeMemory
 from assocmem.sklearn._inputs import restored_on_failure
 from assocmem.sklearn._learner import MemoryLearner
 
@@ -50,7 +48,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     classes_ : ndarray
         The labels so far, sorted.
     memory_ : RidgeMemory or Memory
-        Its keys are ``X - center_``, and its values have a column for each class.
+        Its keys are ``X - center_``, and its values start with a column for each class.
     center_, bias_
         The centre and the bias in use.
 
@@ -112,12 +110,3 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
         one_hot = np.zeros((len(targets), len(self.classes_)), np.float32)
         one_hot[np.arange(len(targets)), np.searchsorted(self.classes_, targets)] = 1
         self._store_values(keys, one_hot, rate)
-
-    def _widen(self, width: int, places: Array) -> None:
-        """Earlier samples had the value 0 for a new class, under which its weights stay 0."""
-        if isinstance(self.memory_, RidgeMemory):
-            self.memory_._widen(width, places)
-            return
-        weights = np.zeros((self.memory_.hash.size, width), self.memory_.dtype)
-        weights[:, places] = self.memory_.weights
-        self.memory_ = Memory._from_state({"hash": self.memory_.hash, "weights": weights})

@@ -42,7 +42,7 @@ class MemoryLearner(BaseEstimator):
         bias: float | str = "auto",
         random_state: Any = 0,
         *,
-        n_tables: int = 1024,
+        n_tables: int = 1536,
         n_bits: int = 10,
         rate: float = 1.0,
         n_passes: int | str = "auto",
@@ -77,7 +77,23 @@ class MemoryLearner(BaseEstimator):
         else:
             tables, bits = check_int(self.n_tables, "n_tables"), check_int(self.n_bits, "n_bits")
             buckets = BucketHash(dim, tables, bits, bias=self.bias_, seed=seed)
-            self.memory_ = Memory(buckets, width, dtype=self._delta_dtype)
+            self.memory_ = Memory(buckets, self._padded(width), dtype=self._delta_dtype)
+        self._width = width
+
+    def _padded(self, width: int) -> int:
+        """Widen rows so that none straddles two cache lines: the delta rule waits for each."""
+        line = 64 // np.dtype(self._delta_dtype).itemsize
+        return min(1 << (width - 1).bit_length(), -(-width // line) * line)
+
+    def _widen(self, width: int, places: Array) -> None:
+        """Move the columns to `places` among `width`. The new ones have had the value 0 so far."""
+        if isinstance(self.memory_, RidgeMemory):
+            self.memory_._widen(width, places)
+        else:
+            weights = np.zeros((self.memory_.hash.size, self._padded(width)), self.memory_.dtype)
+            weights[:, places] = self.memory_.weights[:, : self._width]
+            self.memory_ = Memory._from_state({"hash": self.memory_.hash, "weights": weights})
+        self._width = width
 
     def _place_keys(self, samples: Any, stream: bool) -> None:
         dim = samples.shape[1]
@@ -115,10 +131,12 @@ class MemoryLearner(BaseEstimator):
         if isinstance(self.memory_, RidgeMemory):
             self.memory_.store(keys, values)
         else:
-            self.memory_.store(keys, values, rate=rate)
+            padded = np.zeros((len(values), self._padded(self._width)), values.dtype)
+            padded[:, : self._width] = values
+            self.memory_.store(keys, padded, rate=rate)
 
     def _blocks(self, samples: Any) -> Iterator[slice]:
-        return row_blocks(samples.shape[0], max(samples.shape[1], self.memory_.value_dim or 1))
+        return row_blocks(samples.shape[0], max(samples.shape[1], self._width))
 
     def _learn_batch(self, samples: Any, targets: Array) -> None:
         for rows in self._blocks(samples):
@@ -141,7 +159,7 @@ class MemoryLearner(BaseEstimator):
                 # Smaller steps towards the end average out the noise of the last samples.
                 progress = (done + (rows.start + len(order[rows]) / 2) / count) / passes
                 chosen = order[rows]
-                self._store(self._keys(samples[chosen]), targets[chosen], rate * (1 - progress))
+                self._store(self._keys(samples[chosen]), targets[chosen], rate * (1 - progress**3))
 
     def _recall(self, X: Any, finish: Callable[[Array, type], Array]) -> Array:
         """Join `finish(values, dtype)` over the blocks of `X`. `dtype` is the float type of `X`."""
@@ -149,8 +167,8 @@ class MemoryLearner(BaseEstimator):
             check_is_fitted(self)
             samples = validate_data(self, X, accept_sparse="csr", reset=False)
             keys = (self._keys(samples[rows]) for rows in self._blocks(samples))
-            dtype = float_type(samples)
-            return np.concatenate([finish(self.memory_.recall(block), dtype) for block in keys])
+            values = (self.memory_.recall(block)[:, : self._width] for block in keys)
+            return np.concatenate([finish(block, float_type(samples)) for block in values])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "memory_")
