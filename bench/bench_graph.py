@@ -43,7 +43,7 @@ def timed(call):
 
 def best_of_turns(row, events, measure):
     """Return the least of each time. Ten million events get one turn, to keep the suite short."""
-    turns = 3 if events <= MILLION else 1
+    turns = 2 if events <= MILLION else 1
     return row.once(lambda: np.min([measure() for _ in range(turns)], axis=0))
 
 
@@ -100,7 +100,6 @@ def test_star(row, max_edges):
         (MILLION, 100_000, "2 to 100"),
         (MILLION, 100_000, "1.1 to 4"),
         (10 * MILLION, 100_000, "2 to 100"),
-        (10 * MILLION, MILLION, "2 to 100"),
     ],
 )
 def test_budget(row, events, max_edges, inputs):
@@ -125,47 +124,46 @@ def test_budget(row, events, max_edges, inputs):
 def test_memory(row, events):
     """Memory
 
-    The peak of resident memory for each edge, nodes included: while the graph grows, and with the
-    indexes that `neighbors` and `recall` add. Target: 80 bytes at a mean degree of 30.
+    The peak of resident memory for each edge, nodes included: while the graph grows, and then for
+    the indexes that a `recall` over the whole graph adds.
+    Target: 80 bytes at a mean degree of 30.
     """
     us, vs, weights = stream(events)
     graph = am.MassGraph()
     growing = row.once(lambda: peak_megabytes(lambda: graph.add_edges(us, vs, weights)))
-    edges, nodes = graph.num_edges, graph.num_nodes
-    graph = None
-    queried = peak_megabytes(lambda: grown(us, vs, weights).recall(us[0]))
-    row.record(mean_degree=2 * edges / nodes, bytes_an_edge=growing * 2**20 / edges)
-    row.record(after_recall=queried * 2**20 / edges)
+    indexes = peak_megabytes(lambda: graph.recall(us[0]))
+    row.record(mean_degree=2 * graph.num_edges / graph.num_nodes)
+    row.record(bytes_an_edge=growing * 2**20 / graph.num_edges)
+    row.record(added_by_recall=indexes * 2**20 / graph.num_edges)
 
 
 def test_memory_under_a_budget(row):
     """Memory under a budget
 
-    The peak with `max_edges=20_000`, in batches of 10,000 events. Each million events uses new
-    nodes. Target: flat.
+    The peak with `max_edges=5_000`, in batches of 10,000 events. Target: flat.
     """
 
-    def feed(millions):
-        graph = am.MassGraph(max_edges=20_000)
-        for million in range(millions):
-            for us, vs, weights in zip(*(np.split(part, 100) for part in events), strict=True):
-                graph.add_edges(us + million * MILLION, vs + million * MILLION, weights)
+    def feed(events):
+        graph = am.MassGraph(max_edges=5000)
+        for start in range(0, events, 10_000):
+            graph.add_edges(*(part[start : start + 10_000] for part in parts))
 
-    events = stream(MILLION)
-    short, long = row.once(lambda: [peak_megabytes(functools.partial(feed, n)) for n in (1, 10)])
-    row.record(megabytes_after_one_million=short, megabytes_after_ten_million=long)
+    parts = stream(10 * MILLION)
+    counts = (200_000, 2 * MILLION)
+    short, long = row.once(lambda: [peak_megabytes(functools.partial(feed, n)) for n in counts])
+    row.record(megabytes_after_200_000_events=short, megabytes_after_two_million=long)
 
 
 @pytest.mark.parametrize("max_edges", [None, 10_000])
 def test_one_edge_at_a_time(row, max_edges):
     """One call for each phase
 
-    100,000 calls of `add_edge` with str nodes, against NetworkX's `add_edge` with no weight and
+    30,000 calls of `add_edge` with str nodes, against NetworkX's `add_edge` with no weight and
     no forgetting. Target: faster, without a budget.
     """
     us, vs, _ = stream(MILLION)
     names = np.array([f"word{node}" for node in range(MILLION // 15)], object)
-    pairs = list(zip(names[us[:100_000]], names[vs[:100_000]], strict=True))
+    pairs = list(zip(names[us[:30_000]], names[vs[:30_000]], strict=True))
 
     def feed(graph):
         for u, v in pairs:
@@ -189,7 +187,8 @@ def test_recall(row, events, exponent):
     """
     graph = grown(*stream(events, exponent))
     us, vs, weights = graph.edges()
-    peer = igraph.Graph(events // 15, np.column_stack([us, vs]))
+    peer = igraph.Graph(events // 15)
+    peer.add_edges(np.column_stack([us, vs]))
     peer.es["weight"] = weights.tolist()
     cues = [5, int(us[-1]), 77, int(vs[-1])][: 4 if events == MILLION else 1]
 

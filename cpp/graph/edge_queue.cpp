@@ -51,10 +51,7 @@ void EdgeQueue::announce(Id owner) {
     const Ranked& top = desks_[owner].owned.entries[0];
     owners_.set({top.key + store_.nodes[owner].offset, top.edge, owner});
     if (!owners_.is_near(owner)) return;
-    prefetch(&store_.edges[top.edge]);
-    prefetch(&store_.edges[top.edge].base.fine);
-    prefetch(&filings_[top.edge]);
-    if (lifts_ != nullptr) prefetch(&(*lifts_)[top.edge]);
+    prefetch_edge(top.edge);
     prefetch(&store_.nodes[top.node]);
     prefetch(&desks_[top.node]);
     prefetch(&degrees_[top.node]);
@@ -71,6 +68,13 @@ void EdgeQueue::wake(Id owner) {
     if (const Id node = owners_.upcoming(2); node != none) prefetch_heap(node);
 }
 
+void EdgeQueue::prefetch_edge(Id edge) const {
+    prefetch(&store_.edges[edge]);
+    prefetch(&store_.edges[edge].base.fine);
+    prefetch(&filings_[edge]);
+    if (lifts_ != nullptr) prefetch(&(*lifts_)[edge]);
+}
+
 void EdgeQueue::prefetch_heap(Id node) const {
     if (node >= desks_.size()) return;
     const std::vector<Ranked>& entries = desks_[node].owned.entries;
@@ -78,6 +82,11 @@ void EdgeQueue::prefetch_heap(Id node) const {
     prefetch(entries.data() + std::min<std::size_t>(entries.size(), 3));
     prefetch(entries.data() + entries.size() / Heap::arity);
     prefetch(entries.data() + entries.size());
+}
+
+void EdgeQueue::prefetch_fall(Id node) const {
+    if (node < desks_.size() && desks_[node].first_as_guest != none)
+        prefetch_edge(desks_[node].first_as_guest);
 }
 
 void EdgeQueue::prefetch_victim() const {
@@ -108,6 +117,12 @@ void EdgeQueue::node_fell(Id node) {
 // Lowers the keys that count on this node's offset, and takes over the edges that it should own.
 void EdgeQueue::visit_as_guest(Id node) {
     desks_[node].keyed_at = -HUGE_VALF;
+    for (Id edge = desks_[node].first_as_guest; edge != none; edge = filings_[edge].next_of_guest) {
+        const Filing& filing = filings_[edge];
+        prefetch_edge(edge);
+        prefetch_node(filing.owner);
+        if (filing.position != none) prefetch(&desks_[filing.owner].owned.entries[filing.position]);
+    }
     for (Id* link = &desks_[node].first_as_guest; *link != none;) {
         const Id edge = *link;
         Filing& filing = filings_[edge];

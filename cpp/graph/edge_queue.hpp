@@ -51,6 +51,7 @@ class EdgeQueue {
         owners_.prefetch_place(node);
     }
     void prefetch_heap(Id node) const;
+    void prefetch_fall(Id node) const;
     void prefetch_victim() const;
 
     // Follows `Store::compact`.
@@ -80,6 +81,7 @@ class EdgeQueue {
     void assign(Id edge, Id owner);
     void announce(Id owner);
     void visit_as_guest(Id node);
+    void prefetch_edge(Id edge) const;
     void wake(Id owner);
     bool confirm(const Ranked& top);
 

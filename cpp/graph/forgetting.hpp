@@ -36,6 +36,7 @@ class Forgetting {
 
     void prefetch_node(Id node) { tell(&EdgeQueue::prefetch_node, node); }
     void prefetch_heap(Id node) { tell(&EdgeQueue::prefetch_heap, node); }
+    void prefetch_fall(Id node) { tell(&EdgeQueue::prefetch_fall, node); }
     void prefetch_victim() { tell(&EdgeQueue::prefetch_victim); }
 
     void pinned(Id edge) { tell(&EdgeQueue::withdraw, edge); }

@@ -42,12 +42,13 @@ class Heap {
         sink(position, entry, placed);
     }
 
+    // Gives memory back, but keeps room for `spare` entries.
     template <class Placed>
-    void erase(std::size_t position, const Placed& placed, std::size_t keep = 4) {
+    void erase(std::size_t position, const Placed& placed, std::size_t spare = 4) {
         const Ranked last = entries.back();
         entries.pop_back();
         if (position < entries.size()) replace(position, last, placed);
-        if (entries.capacity() > 4 * entries.size() + keep) entries.shrink_to_fit();
+        if (entries.capacity() > 4 * entries.size() + spare) entries.shrink_to_fit();
     }
 
   private:

@@ -123,8 +123,11 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
                 store.reserve_edges(1, added * (count - index) / (index + 1));
             }
             if (forgetting_ && index + 2 < count) {
-                forgetting_->prefetch_heap(ring[(index + 2) % ring.size()].likely_u);
-                forgetting_->prefetch_heap(ring[(index + 2) % ring.size()].likely_v);
+                const Event& soon = ring[(index + 2) % ring.size()];
+                for (const Id node : {soon.likely_u, soon.likely_v}) {
+                    forgetting_->prefetch_heap(node);
+                    if (soon.stimulus.mass_gain < 1) forgetting_->prefetch_fall(node);
+                }
             }
             const Event& event = ring[index % ring.size()];
             if (!apply(event.u, event.v, event.stimulus)) return index;

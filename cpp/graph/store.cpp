@@ -21,12 +21,16 @@ void Store::grow(std::size_t count, std::size_t expected) {
     if (num_edges() + count > max_count) {
         throw std::overflow_error("a graph holds at most 10^9 edges");
     }
-    // A forecast saves copying, but may be wrong, so it is trusted only so far.
-    expected = std::min({expected, 15 * num_edges(), max_count - num_edges() - count});
-    if (edges.size() + count > edges.capacity()) {
-        edges.reserve(std::max(2 * edges.size(), edges.size() + count + expected));
+    // A forecast saves copying, but may be wrong, so it is approached in steps. Room for edges
+    // costs nothing until it is used, while a table is written in full.
+    const std::size_t needed = edges.size() + count;
+    if (needed > edges.capacity()) {
+        std::size_t goal = needed + expected;
+        while (goal > 16 * needed) goal /= 8;
+        edges.reserve(std::max(2 * edges.size(), goal));
     }
-    if (num_edges() + count > table_.capacity()) table_.reserve(num_edges() + count + expected / 2);
+    const std::size_t held = num_edges() + count;
+    if (held > table_.capacity()) table_.reserve(expected > 8 * held ? 2 * held : held);
 }
 
 void Store::remove_edge(Id id) noexcept {

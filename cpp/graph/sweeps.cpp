@@ -48,8 +48,9 @@ class Sweeps {
             if (count < 2 || change > 5 * allowed * total_) continue;
             auto best = answer(relaxation, allowed);
             steady = best ? steady + 1 : 0;
-            // Under the steep factor errors swing, and stand still for a sweep as they turn.
-            if (steady >= (count <= 3 ? 1 : 3)) return std::move(*best);
+            // An error that swings stands still for a sweep as it turns.
+            if (steady >= 3 || (best && count <= 3 && are_prominent(*best)))
+                return std::move(*best);
         }
     }
 
@@ -141,6 +142,16 @@ class Sweeps {
             updated.offer(leader.node, value);
         }
         return updated.finish();
+    }
+
+    // The first guess is good for leaders that hold much of what an endless walk would give them,
+    // or more. It gives a remote node far too much.
+    bool are_prominent(const std::vector<Scored>& best) const {
+        return question_.target == none && std::ranges::all_of(best, [&](const Scored& scored) {
+                   const Id row = graph_.rows[scored.node];
+                   const Part& part = parts_.upper_bound(row)->second;
+                   return now_[row] > 0.25 * part.total * graph_.strengths[row] / part.strength;
+               });
     }
 
     bool is_early(Id row) const {
