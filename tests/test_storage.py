@@ -41,6 +41,11 @@ def test_every_class_has_a_pinned_file():
     assert {type(am.load(path))._saved_as for path in FILES} == set(_storage._classes)
 
 
+def test_a_new_interpreter_knows_every_class():
+    code = f"print(len([am.load(path) for path in {list(map(str, FILES))!r}]))"
+    assert int(run_code(code)) == len(FILES)
+
+
 @each_file
 def test_saving_and_pickling_lose_nothing(path, tmp_path):
     item = am.load(path)

@@ -8,6 +8,8 @@ void register_memory(pybind11::module_& module);
 void register_transform(pybind11::module_& module);
 void register_graph(pybind11::module_& module);
 void register_relatives(pybind11::module_& module);
+void register_ridge(pybind11::module_& module);
+void register_features(pybind11::module_& module);
 void register_c_api(pybind11::module_& module);
 
 }  // namespace assocmem::bindings
@@ -21,5 +23,7 @@ PYBIND11_MODULE(_core, module) {
     register_transform(module);
     register_graph(module);
     register_relatives(module);
+    register_ridge(module);
+    register_features(module);
     register_c_api(module);
 }

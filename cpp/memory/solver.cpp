@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <stdexcept>
 
 #include "memory/columns.hpp"
 #include "runtime/interrupt.hpp"
@@ -137,6 +138,9 @@ class Solver {
         });
         report_.residual = report_.max_error = 0;
         for (Column& column : column_) {
+            if (!std::isfinite(column.error_norm)) {
+                throw std::overflow_error("the weights for these values overflow: scale them down");
+            }
             column.error_norm = std::sqrt(column.error_norm);
             report_.residual = std::max(report_.residual, column.residual());
             report_.max_error = std::max(report_.max_error, column.max_error);
@@ -160,6 +164,7 @@ class Solver {
         const std::span gradient(shared.data(), weights_.size()),
             image(shared.data(), errors_.size());
         std::vector<Descent> descents;
+        descents.reserve(width_);
         for (const Column& column : column_)
             descents.push_back({!holds(column), goal(column), column.error_norm});
         PerColumn factors(width_), weight_factors(width_);

@@ -160,7 +160,7 @@ class Pool {
 
 // Pools are never destroyed: their threads sleep until the process ends. A forked child has none
 // of those threads, so it abandons its parent's pool for a new one.
-Pool* current_pool = new Pool;  // NOLINT(bugprone-throwing-static-initialization)
+Pool* current_pool = new Pool;
 #if !defined(_WIN32)
 [[maybe_unused]] const int fork_handler =
     pthread_atfork(nullptr, nullptr, [] { current_pool = new Pool; });

@@ -68,6 +68,7 @@ struct ColumnTile {
         unrolled<(bytes + 63) / 64>([&](auto line) ASSOCMEM_INLINE_LAMBDA {
             __builtin_prefetch(row + first + line * 64 / sizeof(T));
         });
+        if constexpr (partial) __builtin_prefetch(row + first + used - 1);
     }
 };
 
@@ -88,8 +89,10 @@ ASSOCMEM_INLINE void for_column_tiles(std::size_t columns, const Body& body) {
         body(ColumnTile<T, 1, 1>{first});
     } else if (rest == shortest) {
         body(ColumnTile<T, 1, shortest>{first});
-    } else if (rest > shortest) {
+    } else if (rest > 2 * shortest) {
         body(ColumnTile<T, 1, lanes<T>, true>{first, rest});
+    } else if (rest > shortest) {
+        body(ColumnTile<T, 1, smaller(2 * shortest, lanes<T>), true>{first, rest});
     } else if (rest > 0) {
         body(ColumnTile<T, 1, shortest, true>{first, rest});
     }

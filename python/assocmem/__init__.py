@@ -1,6 +1,8 @@
 """Associative memories for Python, on a C++ core."""
 
-from assocmem import projection, tpr
+import importlib
+from typing import TYPE_CHECKING
+
 from assocmem._include import get_include
 from assocmem._runtime import get_num_threads, set_num_threads, simd_target, simd_targets
 from assocmem._storage import load
@@ -14,6 +16,7 @@ from assocmem.memory import (
     FitReport,
     Lernmatrix,
     Memory,
+    RidgeMemory,
 )
 from assocmem.transform import Rotation, fwht, ifwht
 
@@ -31,6 +34,7 @@ __all__ = [
     "Lernmatrix",
     "MassGraph",
     "Memory",
+    "RidgeMemory",
     "Rotation",
     "SignHash",
     "TileHash",
@@ -46,3 +50,13 @@ __all__ = [
     "simd_targets",
     "tpr",
 ]
+
+# These load on first use, which keeps `import assocmem` quick and free of the extras.
+if TYPE_CHECKING:
+    from assocmem import projection, tpr
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("dask", "plot", "projection", "sklearn", "tpr"):
+            return importlib.import_module(f"assocmem.{name}")
+        raise AttributeError(f"module 'assocmem' has no attribute {name!r}")

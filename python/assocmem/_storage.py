@@ -5,6 +5,7 @@ See docs/saved-files.md for the layout.
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 from typing import Any, ClassVar, TypeVar
@@ -20,6 +21,7 @@ State = dict[str, Any]
 SaveableT = TypeVar("SaveableT", bound="Saveable")
 
 _classes: dict[str, type[Saveable]] = {}
+_LAZY_MODULES = ("assocmem.projection", "assocmem.tpr")  # their classes register on import
 
 
 class Saveable:
@@ -112,6 +114,9 @@ def _encode(item: Saveable, prefix: str, arrays: dict[str, Array]) -> dict[str, 
 
 
 def _decode(node: dict[str, Any], arrays: dict[str, Array]) -> Saveable:
+    for module in _LAZY_MODULES:
+        if node["class"] not in _classes:
+            importlib.import_module(module)
     if node["class"] not in _classes:
         raise ValueError(f"its class {node['class']!r} is unknown to this release")
     return _classes[node["class"]]._from_state(

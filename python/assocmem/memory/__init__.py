@@ -5,6 +5,7 @@ from assocmem.memory._error_correcting import ErrorCorrectingMemory
 from assocmem.memory._fitting import ConvergenceError, FitReport
 from assocmem.memory._lernmatrix import Lernmatrix
 from assocmem.memory._memory import Memory
+from assocmem.memory._ridge import RidgeMemory
 
 __all__ = [
     "BloomFilter",
@@ -13,4 +14,5 @@ __all__ = [
     "FitReport",
     "Lernmatrix",
     "Memory",
+    "RidgeMemory",
 ]

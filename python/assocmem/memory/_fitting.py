@@ -39,20 +39,20 @@ def explain_failure(report: _core.FitReport, pairs: int, size: int, dtype: str) 
     if report.conflict is not None:
         cause = (
             "keys {} and {} share a code (or have opposite ones) but have different values. "
-            "Remove duplicate keys; to tell apart vectors on one line, give the hash a bias"
+            "Remove duplicate keys, or use a finer hash; vectors on one line need a bias"
         ).format(*report.conflict)
     elif report.outcome == "out of precision":
         remedy = "Use dtype=np.float64" if dtype == "float32" else "Use a larger tol"
         cause = f"{dtype} has too little precision for these values. {remedy}"
+    elif report.outcome == "out of iterations" and pairs < size:
+        cause = f"max_iter was reached. Raise it, or use a larger size for these {pairs:,} pairs"
     elif pairs > 0.9 * size:
         cause = f"too many pairs ({pairs:,}) for the size ({size:,}). Use a larger size"
     else:
         cause = (
             f"the codes of these {pairs:,} keys are too much alike: too many pairs for the rows "
-            "that they reach. Use a larger size, more active entries or a sharper hash"
+            "that they reach. Use a larger size, more active entries or a finer hash"
         )
-    if report.outcome == "out of iterations" and report.conflict is None and pairs <= size:
-        cause = f"max_iter was reached. Raise it, unless {cause}"
     return ConvergenceError(
         f"fit stopped after {report.iterations} iterations with residual {report.residual:.2g} and "
         f"largest error {report.max_error:.2g}: {cause}. "
