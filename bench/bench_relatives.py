@@ -42,6 +42,18 @@ def test_bloom_add(row, keys, count):
     assert ours.contains(batch).all()
 
 
+def test_bloom_add_fresh_strings(row):
+    """Adding strings that were just read
+
+    The same, on 100,000 strings that `str.split` has just made, so that none has a cached hash.
+    Both times include the splitting, which is the limit.
+    """
+    text = " ".join(FORMS["list of str"](np.arange(100_000)))
+    ours, peer = filters(100_000)
+    row.race(lambda: ours.add(text.split()), lambda: peer.update(text.split()), limit=text.split)
+    assert ours.contains(text.split()).all()
+
+
 @pytest.mark.parametrize(("keys", "count"), BATCHES)
 def test_bloom_contains(row, rng, keys, count):
     """Looking up a batch in a Bloom filter

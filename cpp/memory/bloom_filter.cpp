@@ -58,6 +58,7 @@ void BloomFilter::with_entries(const Keys& keys, std::size_t begin, std::size_t 
 void BloomFilter::set_bits(std::span<const Entry> entries) {
     Word* words = words_.data();
     const std::lock_guard lock(writing_);
+#pragma GCC unroll 4
     for (const Entry entry : entries) {
         turn_on(words[row_of(entry) / 64], std::uint64_t{1} << row_of(entry) % 64);
     }
