@@ -4,10 +4,10 @@ The peer of `fwht` is `fht-cpu`, at the same thread count. Arrays are ordinary N
 checked against the peer on random values and then zeroed, so that they stay finite in place.
 
 A case's limit is the larger of two times. One is a pass over its memory: NumPy negating the array,
-in place or into the same output, less NumPy's overhead. The other is its additions, at the rate at which one core does
-arithmetic in a float32 matrix product (half that in float64), divided among the threads. That
-product counts a multiply-add as two operations, which matches a core with as many adders as
-multipliers; shuffles are not counted.
+in place or into the same output, less NumPy's overhead for a call. The other is its additions, at
+the rate at which one core does arithmetic in a float32 matrix product (half that in float64),
+divided among the threads. That product counts a multiply-add as two operations, which matches a
+core with as many adders as multipliers. Shuffles, loads and stores are not counted.
 """
 
 import functools

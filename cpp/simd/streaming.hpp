@@ -34,15 +34,25 @@ struct OneLane {
 template <class T, std::size_t count>
 struct NarrowVector {
     ASSOCMEM_INLINE Vector<T> get(const T* source) const {
-        return repeat(load<T, count>(source), std::make_index_sequence<lanes<T>>{});
+        if constexpr (count == lanes<T>) {
+            return load(source);
+        } else if constexpr (count * sizeof(T) < 16) {
+            // No register is that narrow, so the bytes travel as one number.
+            std::conditional_t<count * sizeof(T) == 4, float, double> bytes;
+            __builtin_memcpy(&bytes, source, sizeof bytes);
+            return reinterpret_cast<Vector<T>>(Vector<decltype(bytes)>{bytes});
+        } else {
+            return widen(load<T, count>(source), std::make_index_sequence<lanes<T>>{});
+        }
     }
     ASSOCMEM_INLINE void put(T* destination, Vector<T> x) const {
-        store(destination, repeat(x, std::make_index_sequence<count>{}));
+        __builtin_memcpy(destination, &x, count * sizeof(T));
     }
 
   private:
-    template <class V, std::size_t... lane>
-    static ASSOCMEM_INLINE auto repeat(V x, std::index_sequence<lane...> /*lanes*/) {
+    template <std::size_t... lane>
+    static ASSOCMEM_INLINE Vector<T> widen(Vector<T, count> x,
+                                           std::index_sequence<lane...> /*lanes*/) {
         return __builtin_shufflevector(x, x, (lane % count)...);
     }
 };

@@ -48,17 +48,23 @@ void across(const Rows<T>& rows, std::size_t parts, std::size_t width, T scale, 
     });
 }
 
-// Rows whose first stage pairs whole vectors, or elements that shuffles cannot reach.
+// Rows whose first stage pairs whole vectors, or elements that shuffles cannot reach. The passes go
+// by way of a spare block, because a masked load waits for any recent store near it.
 template <class T>
-void wide_items(Rows<T> rows, std::size_t inner, T scale, Lookahead& ahead) {
+void wide_items(const Rows<T>& rows, std::size_t inner, T scale, Lookahead& ahead) {
+    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
     const std::size_t total = rows.count * rows.stride;
-    for (std::size_t stride = inner; stride < rows.stride; stride *= far_radix) {
-        const std::size_t span = smaller(far_radix * stride, rows.stride);
-        const bool last = span == rows.stride;
-        Lookahead off{};
-        across<T>({rows.source, rows.destination, total / span, span}, span / stride, stride,
-                  last ? scale : 1, last || stride == inner ? ahead : off);
-        rows.source = rows.destination;
+    const std::size_t batch = block_bytes / sizeof(T) / rows.stride * rows.stride;
+    for (std::size_t at = 0; at < total; at += batch) {
+        for (std::size_t stride = inner; stride < rows.stride; stride *= far_radix) {
+            const std::size_t span = smaller(far_radix * stride, rows.stride);
+            const bool first = stride == inner, last = span == rows.stride;
+            const Rows<T> groups{first ? rows.source + at : spare,
+                                 last ? rows.destination + at : spare,
+                                 smaller(batch, total - at) / span, span};
+            Lookahead off{};
+            across<T>(groups, span / stride, stride, last ? scale : 1, first || last ? ahead : off);
+        }
     }
 }
 
@@ -128,17 +134,20 @@ void transform_with(const Rows<T>& rows, std::size_t length, const T* diagonal, 
             transform(source, destination, read, write);
         }
     };
-    if (length == 1) return multiply(rows, length, diagonal, ahead);
-    if (length < lanes<T>) {
-        return with_constant<2, lanes<T> / 2>(length, [&](auto count) ASSOCMEM_INLINE_LAMBDA {
-            for_rows(NarrowVector<T, count>{},
-                     [=](const T*, T*, const auto& read, const auto& write) ASSOCMEM_INLINE_LAMBDA {
-                         butterflies<T, 1>(0, 0, count - 1, read, write);
-                     });
-        });
+    PacedPasses passes(ahead);
+    if (length <= max_radix * lanes<T>) {
+        // Short rows cannot afford to look at their length each time.
+        return with_constant<1, max_radix * lanes<T>>(
+            length, [&](auto count) ASSOCMEM_INLINE_LAMBDA {
+                constexpr std::size_t width = smaller(count, lanes<T>);
+                for_rows(NarrowVector<T, width>{}, [&](const T*, T*, const auto& read,
+                                                       const auto& write) ASSOCMEM_INLINE_LAMBDA {
+                    passes.progress(2 * count * sizeof(T));
+                    butterflies<T, count / width>(0, lanes<T>, count - 1, read, write);
+                });
+            });
     }
     alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
-    PacedPasses passes(ahead);
     for_rows(WholeVector<T>{}, [&](const T* source, T* destination, const auto& read,
                                    const auto& write) ASSOCMEM_INLINE_LAMBDA {
         hadamard(workspace(source, destination, spare), length, read, write, passes);

@@ -32,9 +32,7 @@ const StageKernels<T>& stages() {
 
 // Into how many parts to cut a row of `length` items and `bytes`: 1 if a kernel takes it whole.
 std::size_t parts_of(std::size_t length, std::size_t bytes) {
-    std::size_t parts = 1;
-    while (parts < std::min(max_parts, length) && bytes > parts * block_bytes) parts *= 2;
-    return parts;
+    return bytes <= block_bytes ? 1 : std::min(max_parts, length);
 }
 
 Lookahead look_ahead(const void* source, const void* destination, std::size_t length,
@@ -119,7 +117,7 @@ void fwht(const T* source, T* destination, const Shape& shape, T scale) {
     if (bytes <= (enough_rows ? most_task_bytes : least_chunk_bytes)) {
         return transform_by_rows(source, destination, shape, scale);
     }
-    const std::size_t parts = std::min(max_parts, length);
+    const std::size_t parts = parts_of(length, bytes);
     if (parts < length) {
         fwht(source, destination, {outer * parts, length / parts, inner});
         source = destination;

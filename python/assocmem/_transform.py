@@ -133,7 +133,7 @@ def _fill_natural(source: Array, destination: Array, axis: int, power: int) -> N
         return
     source = detached(source, destination)
     if source.shape == destination.shape:
-        if destination.nbytes <= PIECE_BYTES:
+        if destination.nbytes <= PIECE_BYTES and not destination.flags.c_contiguous:
             _fill_by_pieces(kernel, source, destination, axis)
             return
         destination[...] = source
