@@ -95,7 +95,8 @@ class NormalForm:
             order = list(TopologicalSorter(dict(enumerate(self.renamings))).static_order())
         except CycleError as error:
             cycle = [self.fillers[symbol] for symbol in reversed(error.args[1])]
-            cause = f"one-symbol rules form a cycle, {' -> '.join(cycle)}"
+            shown = cycle if len(cycle) <= 10 else [*cycle[:8], "...", cycle[-1]]
+            cause = f"one-symbol rules form a cycle, {' -> '.join(shown)}"
             raise malformed(self._mothers[cycle[0]], cause) from None
         rewrites = [np.empty(0, np.intp)] * len(self.fillers)
         total = 0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 NULL = "_"
 MAX_CHARACTERS = 2_000_000
+MAX_SYMBOL_LENGTH = 256
 
 # One of these would turn a nonterminal into a word that looks the same.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff]")
@@ -50,7 +51,7 @@ def read_rules(text: str) -> tuple[str, list[Rule]]:
         raise ValueError(f"rules must be at most {MAX_CHARACTERS:,} characters, got {len(text):,}")
     start = None
     rules: list[Rule] = []
-    for tokens in _statements(unicodedata.normalize("NFC", text.removeprefix("\ufeff"))):
+    for tokens in _statements(text.removeprefix("\ufeff")):
         if tokens[0].text == "%start" and len(tokens) == 2:
             start = tokens[1]
         else:
@@ -83,6 +84,13 @@ def _statements(text: str) -> Iterator[list[Token]]:
 
 
 def _checked(token: Token) -> Token:
+    # Fillers repeat their symbol, and normalising a run of accents takes quadratic time.
+    if len(token.text) > MAX_SYMBOL_LENGTH:
+        raise malformed(
+            token, f"{token.text[:20]!r}... is over {MAX_SYMBOL_LENGTH} characters long"
+        )
+    if not token.text.isascii():
+        token = token._replace(text=unicodedata.normalize("NFC", token.text))
     if token.kind == "stray" and token.text in "'\"":
         raise malformed(token, f"the quote {token.text} is never closed")
     if token.kind == "stray":

@@ -70,19 +70,22 @@ class Forest:
     def _subtrees(self, symbol: int, i: int, k: int) -> Iterator[_Subtree]:
         # A stack, since chains of one-symbol rules can be longer than Python's recursion limit.
         form, role = self._form, self._chart.number[i, k]
-        stack = [(symbol, "", "")]
+        stack = [(symbol, 0)]
+        openings: list[str] = []
         while stack:
-            symbol, opening, closing = stack.pop()
+            symbol, depth = stack.pop()
+            del openings[depth:]
             if symbol not in form.words and symbol not in form.hidden:
-                opening, closing = f"{opening}[{form.fillers[symbol]} ", f"{closing}]"
+                openings.append(f"[{form.fillers[symbol]} ")
             if self._only is None or self._only[role] == symbol:
                 for brackets, fillers in self._contents(symbol, i, k):
-                    yield _Subtree(opening + brackets + closing, {role: symbol, **fillers})
+                    whole = "".join(openings) + brackets + "]" * len(openings)
+                    yield _Subtree(whole, {role: symbol, **fillers})
                 if self._only is not None:
                     return  # Any other chain to this filler has the same bindings.
             for daughter in reversed(form.renamings[symbol]):
                 if self._leads_to_tree(daughter, role, k - i):
-                    stack.append((daughter, opening, closing))
+                    stack.append((daughter, len(openings)))
 
     def _leads_to_tree(self, symbol: int, role: int, width: int) -> bool:
         if self._only is None:
