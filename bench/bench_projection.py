@@ -8,7 +8,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose
 
 import assocmem as am
-from assocmem.projection import ContextMemory, MatrixMemory, Subspace, word_space
+from assocmem.projection import ContextMemory, MatrixMemory, Subspace, measure, negate, word_space
 from measuring import peak_megabytes
 
 
@@ -106,24 +106,96 @@ def test_matrix_memory(row, rng, dim, triples, contexts, call):
     row.race(ours, peer, limit=None if keys is None else lambda: peer(keys), rounds=4)
 
 
-@pytest.mark.parametrize("call", ["store", "recall"])
-@pytest.mark.parametrize("dim", [64, 1024])
-def test_one_pair(row, rng, dim, call):
-    """ContextMemory, one pair a call
+def length(x):
+    return np.linalg.norm(x, axis=-1, keepdims=True)
 
-    The peer is `weights += numpy.outer(item, cue)` or `weights @ cue`, with no checks and no lock.
+
+def everyday_calls(rng, dim, vectors, dtype):
+    """Return each call by name, with what a user would write in its place."""
+
+    def draw(*shape):
+        return rng.normal(size=shape).astype(dtype)
+
+    x, y = draw(2, dim) if vectors == 1 else draw(2, vectors, dim)
+    space, axes, unwanted = (
+        Subspace(draw(dim // 4, dim)),
+        np.linalg.qr(draw(dim, dim))[0],
+        draw(3, dim),
+    )
+    basis, table, context = space.basis, draw(211, dim), draw(11)
+    names = np.array([f"w{number}" for number in range(len(table))], object)
+    table /= length(table)
+    book = am.Codebook(names, table)
+    plain, matrix = ContextMemory(dim, dim, dtype=dtype), MatrixMemory(11, dim, dim, dtype=dtype)
+    plain.store(x, y)
+    matrix.store(context, x, y)
+    flat, deep = plain.weights, matrix.weights
+
+    def product(left, right):
+        return np.outer(left, right) if vectors == 1 else left.T @ right
+
+    def rank():
+        cosines = np.atleast_2d(x / length(x) @ table.T)
+        best = np.argsort(-cosines)[:, :5]
+        scores = np.take_along_axis(cosines, best, axis=1).tolist()
+        return [list(zip(*pair, strict=True)) for pair in zip(names[best], scores, strict=True)]
+
+    return {
+        "project": (lambda: space.project(x), lambda: x @ basis.T @ basis),
+        "probability": (
+            lambda: space.probability(x),
+            lambda: ((x @ basis.T) ** 2).sum(-1) / (x * x).sum(-1),
+        ),
+        "collapse": (lambda: space.collapse(x), lambda: (p := x @ basis.T @ basis) / length(p)),
+        "measure": (
+            lambda: measure(x, axes),
+            lambda: (x @ axes.T) ** 2 / (x * x).sum(-1, keepdims=True),
+        ),
+        "negate": (
+            lambda: negate(x, unwanted),
+            lambda: x - x @ (q := np.linalg.qr(unwanted.T)[0]) @ q.T,
+        ),
+        "nearest": (lambda: book.nearest(x), lambda: names[(x @ table.T).argmax(-1)]),
+        "rank": (lambda: book.rank(x), rank),
+        "ContextMemory.store": (
+            lambda: plain.store(x, y),
+            lambda: np.add(flat, product(y, x), out=flat),
+        ),
+        "ContextMemory.recall": (lambda: plain.recall(x), lambda: x @ flat.T),
+        "MatrixMemory.store": (
+            lambda: matrix.store(context, x, y),
+            lambda: np.add(deep, np.multiply.outer(context, product(x, y)), out=deep),
+        ),
+        "MatrixMemory.recall": (
+            lambda: matrix.recall(context, x),
+            lambda: x @ (context @ deep.reshape(11, -1)).reshape(dim, dim),
+        ),
+    }
+
+
+@pytest.mark.parametrize(
+    ("dim", "vectors", "dtype"),
+    [(61, 1, "float64"), (37, 10_007, "float64"), (301, 1009, "float32")],
+)
+@pytest.mark.parametrize("call", everyday_calls(np.random.default_rng(0), 4, 1, float))
+def test_everyday_calls(row, rng, call, dim, vectors, dtype):
+    """Everyday calls, on one vector and on many
+
+    The peer is a line of NumPy with no checks and no lock. The subspace has a quarter of the
+    dimensions, `negate` removes 3 vectors, the codebook has 211 names, and a context 11 numbers.
+    Memories have the input's `dtype`. `measure` also checks that its basis is orthonormal.
     """
-    cue, item = rng.normal(size=(2, dim))
-    memory, weights = ContextMemory(dim, dim), np.outer(item, cue)
-    memory.store(cue, item)
-    close(memory.recall(cue), weights @ cue)
-    if call == "store":
-        row.race(
-            lambda: memory.store(cue, item),
-            lambda: np.add(weights, np.outer(item, cue), out=weights),
+    ours, peer = everyday_calls(rng, dim, vectors, dtype)[call]
+    found, expected = ours(), peer()
+    if call == "rank":
+        found, expected = (
+            np.array(x, object)[..., 1].astype(float).ravel() for x in (found, expected)
         )
-    else:
-        row.race(lambda: memory.recall(cue), lambda: weights @ cue)
+    if call == "nearest":
+        assert np.mean(np.array(found) == expected) > 0.99
+    elif not call.endswith("store"):
+        assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
+    row.race(ours, peer, rounds=4)
 
 
 @pytest.mark.parametrize("operation", ["span", "meet", "join", "complement"])

@@ -107,6 +107,46 @@ def test_sentences(row, treebank, call, sentences):
         row.race(lambda: space.decode(vectors), lambda: list(decode()))
 
 
+@pytest.mark.parametrize("vectors", [1, 5003])
+@pytest.mark.parametrize("call", ["to_neural", "to_conceptual", "unbind", "decode", "harmony"])
+def test_everyday_calls(row, rng, call, vectors):
+    """Everyday calls, on one vector and on many
+
+    The space has 12 fillers and 10 roles, and `harmony` is that of the network on its bindings,
+    with links only. The peer is a few lines of NumPy with no checks.
+    """
+    rules, size = GRAMMARS[120]
+    network = tpr.Network(tpr.Grammar(rules, size=size), balanced=False)
+    space, links = network.space, DenseNetwork(rules, network.grammar, network.space).weights
+    fillers, roles, filler_names = space.filler_codes, space.role_codes, space.fillers
+    x = rng.random(120 if vectors == 1 else (vectors, 120))
+    matrices = x.reshape(*x.shape[:-1], 10, 12)
+
+    def decode():
+        c = roles.T @ matrices.reshape(-1, 10, 12) @ fillers
+        return [
+            {r: filler_names[f] for r, f, v in zip(space.roles, *best, strict=True) if v >= 0.25}
+            for best in zip(c.argmax(-1).tolist(), c.max(-1).tolist(), strict=True)
+        ]
+
+    def harmony():
+        terms = x @ links * x / 2 - network.beta / 2 * (x - 12**-0.5) ** 2 - (x * (1 - x)) ** 2
+        return terms.sum(-1) - 30 * (((matrices**2).sum(-1) - 1) ** 2).sum(-1)
+
+    ours, peer = {
+        "to_neural": (lambda: space.to_neural(x), lambda: roles @ matrices @ fillers.T),
+        "to_conceptual": (lambda: space.to_conceptual(x), lambda: roles.T @ matrices @ fillers),
+        "unbind": (lambda: space.unbind(x, "(0,1)"), lambda: roles[:, 0] @ matrices),
+        "decode": (lambda: space.decode(x), decode),
+        "harmony": (lambda: network.harmony(x, commitment=1), harmony),
+    }[call]
+    if call == "decode":
+        assert np.ravel(ours()).tolist() == peer()
+    else:
+        np.testing.assert_allclose(np.ravel(ours()), np.ravel(peer()), atol=1e-9)
+    row.race(ours, peer, rounds=4)
+
+
 def test_treebank_memory(row, treebank):
     """Memory of a whole treebank
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,17 @@ from numpy.typing import ArrayLike
 
 from assocmem._arguments import check_int, check_seed
 from assocmem._arrays import Array, as_rows, read_only
-from assocmem._names import Name, as_name, canonical, distinct_names
+from assocmem._names import Name, canonical, distinct_names, look_up
 from assocmem._storage import Saveable, State
-from assocmem._vectors import as_floats, blocks, broadcast_batches, lengths, nonzero_lengths
+from assocmem._vectors import (
+    as_floats,
+    blocks,
+    broadcast_batches,
+    lengths,
+    nested,
+    nonzero_lengths,
+    plain_square,
+)
 
 
 class Codebook(Saveable, saved_as="Codebook"):
@@ -116,8 +126,13 @@ class Codebook(Saveable, saved_as="Codebook"):
     def __getitem__(self, names: Name | Iterable[Name]) -> Array:
         """Return a copy of one name's vector, or a matrix with a row for each of several."""
         if isinstance(names, (str, bytes)) or not isinstance(names, Iterable):
-            return np.asarray(self._take([self._position(names)])[0])
-        return self._take([self._position(name) for name in names])
+            return self._row(look_up(self._positions, names, "name"))
+        names = names.tolist() if isinstance(names, np.ndarray) and names.ndim else list(names)
+        # True and 1.0 would pass for 1.
+        if set(map(type, names)) <= {str, int}:
+            with suppress(KeyError):
+                return self._take(list(map(self._positions.__getitem__, names)))
+        return self._take([look_up(self._positions, name, "name") for name in names])
 
     def nearest(self, x: ArrayLike) -> Any:
         """Return the name with the highest cosine to `x`, or a list of them for a batch.
@@ -128,9 +143,11 @@ class Codebook(Saveable, saved_as="Codebook"):
         >>> book.nearest([[3, 1], [1, 3]])
         ['east', 'north']
         """
+        if (cosines := self._plain_cosines(x)) is not None:
+            return self._names[cosines.argmax()]
         rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
         best = [self._cosines(rows[block], "x").argmax(axis=1) for block in self._blocks(rows)]
-        return _nest([self._names[i] for block in best for i in block.tolist()], batch)
+        return nested([self._names[i] for block in best for i in block.tolist()], batch)
 
     def rank(self, x: ArrayLike, k: int = 5) -> Any:
         """Return up to `k` pairs ``(name, cosine)``, best first, or such a list for each row.
@@ -141,6 +158,11 @@ class Codebook(Saveable, saved_as="Codebook"):
         [('north', 0.8), ('east', 0.6)]
         """
         k = min(check_int(k, "k", minimum=0), len(self))
+        if k and (cosines := self._plain_cosines(x)) is not None:
+            (best,) = (cosines >= np.partition(cosines, -k)[-k]).nonzero()
+            best = best[(-cosines[best]).argsort(kind="stable")[:k]]
+            pairs = zip(best.tolist(), cosines[best].tolist(), strict=True)
+            return [(self._names[i], max(-1.0, min(cosine, 1.0))) for i, cosine in pairs]
         rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
         ranked = []
         for block in self._blocks(rows):
@@ -149,7 +171,7 @@ class Codebook(Saveable, saved_as="Codebook"):
             scores = np.take_along_axis(cosines, best, axis=1).clip(-1, 1)
             for places, values in zip(best.tolist(), scores.tolist(), strict=True):
                 ranked.append([(self._names[i], v) for i, v in zip(places, values, strict=True)])
-        return _nest(ranked, batch)
+        return nested(ranked, batch)
 
     def intersect(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Return the name that `x` and `y` share: the one whose lower cosine is highest.
@@ -163,6 +185,9 @@ class Codebook(Saveable, saved_as="Codebook"):
         >>> book.intersect(mythical, rhyming)
         'ghost'
         """
+        of_x, of_y = self._plain_cosines(x), self._plain_cosines(y)
+        if of_x is not None and of_y is not None:
+            return self._names[np.minimum(of_x, of_y).argmax()]
         first, x_batch = as_rows(as_floats(x, "x"), "x", self.dim)
         second, y_batch = as_rows(as_floats(y, "y"), "y", self.dim)
         batch = broadcast_batches(x=x_batch, y=y_batch)
@@ -174,24 +199,29 @@ class Codebook(Saveable, saved_as="Codebook"):
         for block in self._blocks(first):
             lower = np.minimum(self._cosines(first[block], "x"), self._cosines(second[block], "y"))
             shared += [self._names[i] for i in lower.argmax(axis=1).tolist()]
-        return _nest(shared, batch)
+        return nested(shared, batch)
 
-    def _position(self, name: object) -> int:
-        position = self._positions.get(canonical(as_name(name, "names")))
-        if position is None:
-            raise KeyError(f"unknown name {name!r}: it is not in this codebook")
-        return position
+    def _blocks(self, rows: Array) -> Iterable[slice]:
+        # Scores that stay in the cache, but enough rows to pay for reading the table.
+        return blocks(len(rows), 8 * max(self._vectors.shape), minimum=64)
 
-    def _blocks(self, rows: Array) -> Iterator[slice]:
-        return blocks(len(rows), max(self._vectors.shape), minimum=64)
+    def _plain_cosines(self, x: Any) -> Array | None:
+        if not (square := plain_square(x, self.dim)):
+            return None
+        cosines: Array = self._products(x / math.sqrt(square)) / self._lengths
+        return cosines
 
     def _cosines(self, rows: Array, name: str) -> Array:
         cosines = self._products(rows / nonzero_lengths(rows, name)[:, None])
         cosines /= self._lengths
         return cosines
 
+    def _row(self, position: int) -> Array:
+        row: Array = self._vectors[position].copy()
+        return row
+
     def _take(self, positions: Sequence[int]) -> Array:
-        return self._vectors[positions]
+        return self._vectors.take(positions, axis=0)
 
     def _products(self, units: Array) -> Array:
         units = units.conj() if self._vectors.dtype.kind == "c" else units.real
@@ -214,7 +244,3 @@ def _highest(scores: Array, k: int) -> Array:
     starts = np.searchsorted(rows, np.arange(len(scores)))
     best: Array = columns[order[starts[:, None] + np.arange(k)]]
     return best
-
-
-def _nest(results: list[Any], batch: tuple[int, ...]) -> Any:
-    return np.fromiter(results, object, len(results)).reshape(batch).tolist()

@@ -1,3 +1,4 @@
+import copy
 import math
 
 import numpy as np
@@ -45,6 +46,8 @@ def test_context_decides_the_category(fruit):
 def test_bare_circular_names_have_period_one():
     space = ConceptualSpace({"time": ["phase"]}, circular=["phase"])
     assert space.distance([0.9], [0.1]) == pytest.approx(0.2)
+    with pytest.raises(ValueError, match="reaches 350 in 'phase', whose period was taken to be 1"):
+        copy.deepcopy(space).distance([350], [10])
 
 
 def test_categories_are_nearest_and_convex_within_a_domain(rng):

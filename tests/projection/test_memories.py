@@ -1,10 +1,11 @@
+import copy
 import signal
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -118,6 +119,44 @@ def test_layouts_types_and_broadcasting(rng, change):
     close(plain.recall(change(a)), np.einsum("mj,nj,lnk->mk", a, a, b))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", ["none", "subspace", "complement", "rotation"])
+@given(draw=draws, count=counts)
+@settings(max_examples=12)
+def test_lone_vectors_and_batches_agree_in_either_precision(dtype, kind, draw, count):
+    context, v = some_context(draw, 5, kind)
+    x, a, b = draw(count, 2), draw(count, 5), draw(count, 3)
+    plain, matrix = ContextMemory(5, 3, dtype=dtype), MatrixMemory(2, 5, 3, dtype=dtype)
+    for part in 0, slice(1, None):
+        plain.store(a[part], b[part], context)
+        matrix.store(x[part], a[part], b[part])
+    recalls = (x @ x.conj().T * (a @ a.conj().T)) @ b
+    for part in 0, slice(None):
+        for found, expected in [
+            (plain.recall(a[part], context), a @ v.T @ (a @ v.T).conj().T @ b),
+            (matrix.recall(x[part], a[part]), recalls),
+            (matrix.match(x[part], a[part], b[part]), (b.conj() * recalls).sum(axis=1)),
+        ]:
+            assert found.real.dtype == dtype
+            rounding = 300 * np.finfo(dtype).eps * max(abs(expected).max(), count)
+            assert_allclose(found, expected[part], atol=rounding)
+    assert copy.deepcopy(plain).dtype == copy.deepcopy(matrix).dtype == dtype
+
+
+@pytest.mark.parametrize(("dtype", "large"), [(np.float32, 1e18), (np.float64, 1e150)])
+def test_overflow_is_refused_in_either_precision(dtype, large):
+    memory = ContextMemory(1, 1, dtype=dtype)
+    memory.store([1e12], [large])
+    for call in [
+        lambda: memory.store([large], [large]),
+        lambda: memory.store(np.full((9, 1), large), [1e9 * large]),
+        lambda: memory.recall(np.array([9e8 if dtype is np.float32 else large])),
+    ]:
+        with pytest.raises(OverflowError, match="too large"):
+            call()
+    assert memory.weights == pytest.approx(1e12 * large)
+
+
 def test_empty_batches():
     matrix, plain = MatrixMemory(2, 3, 4), ContextMemory(3, 4)
     matrix.store([1, 0], [], [])
@@ -168,6 +207,7 @@ def test_a_refused_batch_changes_nothing(count, value, error, message):
         (lambda: MatrixMemory(1, 1, 1).recall([np.inf], [1]), ValueError, "contexts.*finite"),
         (lambda: MatrixMemory(1, 1, 1).match([1], [1], [np.nan]), ValueError, "items.*finite"),
         (lambda: MatrixMemory(2**20, 2**20, 2**20), ValueError, "at most"),
+        (lambda: ContextMemory(1, 1, dtype=int), ValueError, "float32 or float64"),
         (lambda: ContextMemory(1, 1).store([[1]] * 2, [[1]] * 3), ValueError, "batch shapes"),
         (lambda: ContextMemory(2, 1).recall([0, np.nan]), ValueError, "cues.*finite"),
         (lambda: ContextMemory(1, 1).recall([1], Subspace([1, 1])), ValueError, "dim 1, got 2"),

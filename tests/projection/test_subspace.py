@@ -124,7 +124,7 @@ def test_from_examples_is_the_uncentred_svd(draw, count, dim, fade):
 @given(draws, st.sampled_from([(1e-2, 3), (1e-8, 3), (1e-14, 2), (0, 2)]))
 def test_rank_of_nearly_dependent_vectors(draw, case):
     (gap, rank), (a, b, c) = case, draw(3, 20)
-    space = Subspace([a, 0 * a, 1e-200 * b, 1e200 * (a - 2 * b + gap * c), a])
+    space = Subspace([1e195 * a, 0 * a, 1e188 * b, 1e200 * (a - 2 * b + gap * c), a])
     assert space.rank == rank
     close(space.basis @ space.basis.conj().T, np.eye(rank))
     plane, line = Subspace([a, b]), Subspace(a + b + gap * c)
@@ -190,3 +190,11 @@ def test_memory_follows_the_rank(rng):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(Subspace([1, 1]))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_what_rounding_leaves_of_a_vector_adds_no_direction(rng, dtype):
+    vectors = np.linalg.qr(rng.normal(size=(9, 3)))[0].T.astype(dtype)
+    shadows = Subspace(vectors[:2]).project(vectors[1:])
+    assert shadows[1].any()
+    assert Subspace(shadows).rank == 1

@@ -119,6 +119,11 @@ def test_links_only_agree_with_dense_matrices(rules, size, rng):
     c = rng.random(len(dense.weights))
     assert network.beta == pytest.approx(dense.beta)
     assert_allclose(network.gradient(c, commitment=2), dense.gradient(c, 2), atol=1e-9)
+    lengths = (c**2).reshape(len(network.grammar.roles), -1).sum(axis=1)
+    bowl = dense.beta / 2 * (c - len(network.grammar.fillers) ** -0.5) ** 2
+    terms = c @ dense.weights * c / 2 - bowl - 2 * (c * (1 - c)) ** 2
+    expected = terms.sum() - 30 * ((lengths - 1) ** 2).sum()
+    assert network.harmony(c, commitment=2) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("similarity", [None, 0.3])

@@ -187,3 +187,12 @@ def test_refused_spaces(options, error, cause):
 def test_refused_calls(method, argument, error, cause):
     with pytest.raises(error, match=cause):
         getattr(tpr.Space(["a", "a/b"], ["c", "b/c"]), method)(argument)
+
+
+@pytest.mark.parametrize(("fillers", "roles"), [([3, 7], [0, 1]), (["x", "a/b"], ["r", "a/b/r"])])
+def test_encode_takes_what_decode_gives(fillers, roles):
+    space, structure = tpr.Space(fillers, roles), dict(zip(roles, fillers, strict=True))
+    assert space.decode(space.encode(structure)) == structure
+    assert np.allclose(
+        space.encode({f"{fillers[0]}/{roles[0]}": 3}), 3 * space.encode({roles[0]: fillers[0]})
+    )

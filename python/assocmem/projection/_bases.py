@@ -1,15 +1,30 @@
 """Orthonormal bases, one vector a row. They are worked out in double precision."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from assocmem._arrays import Array
-from assocmem._vectors import as_floats, lengths
+from assocmem._interruptible import interruptibly
+from assocmem._vectors import as_floats, blocks, is_orthonormal, lengths
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A Gram matrix squares the condition number. Down to this ratio of its eigenvalues that costs no
 # accuracy that matters, and it is several times as fast as a singular value decomposition.
 _WELL_CONDITIONED = 1e-4
+
+
+def _factorises(function: Function) -> Function:
+    """Let Ctrl-C end a function that factorises its first argument."""
+
+    @wraps(function)
+    def call(rows: Array, *others: Any) -> Any:
+        return interruptibly(rows.size * min(rows.shape), function, rows, *others)
+
+    return cast(Function, call)
 
 
 def is_single(array: Array) -> bool:
@@ -34,13 +49,20 @@ def as_matrix(vectors: Any, name: str) -> Array:
 
 
 def require_orthonormal(rows: Array, name: str) -> None:
+    limit = 1e-4 if is_single(rows) else 1e-6
+    if not is_orthonormal(rows, limit / 10):
+        _check_each_product(rows, name, limit)
+
+
+@_factorises
+def _check_each_product(rows: Array, name: str, limit: float) -> None:
     count, dim = rows.shape
     if count > dim:
         raise ValueError(f"{name} is not orthonormal: it has {count} rows in {dim} dimensions")
     with np.errstate(over="ignore", invalid="ignore"):
         products = rows.conj() @ rows.T
         errors = np.abs(products - np.eye(count))
-    if not errors.max(initial=0) <= (1e-4 if is_single(rows) else 1e-6):
+    if not errors.max(initial=0) <= limit:
         i, j = np.unravel_index(errors.argmax(), errors.shape)
         raise ValueError(
             f"{name} is not orthonormal: the inner product of rows {i} and {j} is "
@@ -48,14 +70,18 @@ def require_orthonormal(rows: Array, name: str) -> None:
         )
 
 
+@_factorises
 def span(vectors: Array, cutoff: float) -> Array:
-    """Return a basis of the rows' span, in which the lengths of the rows play no part."""
+    """Return a basis of the rows' span. A row's length decides only whether it is zero."""
     rows = double(vectors)
     sizes = lengths(rows)
-    if not np.isfinite(sizes).all():
+    longest = sizes.max(initial=0)
+    if longest == np.inf:
         raise OverflowError("a vector's length is too large for float64")
-    if not sizes.all():
-        rows, sizes = rows[sizes > 0], sizes[sizes > 0]
+    # Rounding leaves about this much of a vector that should have vanished, in any direction.
+    real = sizes > longest * (1e-6 if is_single(vectors) else 1e-14)
+    if not real.all():
+        rows, sizes = rows[real], sizes[real]
     rows = rows / sizes[:, None]
     if 0 < len(rows) <= rows.shape[1]:
         values, axes = np.linalg.eigh(rows @ rows.conj().T)
@@ -66,6 +92,7 @@ def span(vectors: Array, cutoff: float) -> Array:
     return _singular_directions(rows, cutoff)
 
 
+@_factorises
 def leading(vectors: Array, count: int, cutoff: float) -> Array:
     """Return the first `count` right singular vectors, or as many as the rank allows."""
     rows = double(vectors)
@@ -77,6 +104,13 @@ def leading(vectors: Array, count: int, cutoff: float) -> Array:
             top = axes[:, ::-1][:, :count].conj().T.copy()
             return span(top @ rows, cutoff) if wide else top
     return _singular_directions(rows, cutoff)[:count].copy()
+
+
+def complement(rows: Array) -> Array:
+    """Return a basis of all that is orthogonal to the orthonormal `rows`."""
+    work = rows.shape[1] ** 2 * max(len(rows), 16)
+    basis: Array = interruptibly(work, np.linalg.qr, rows.T, "complete")[0].T[len(rows) :]
+    return basis
 
 
 def split(remainders: Array, cutoff: float) -> tuple[Array, Array]:
@@ -94,7 +128,11 @@ def split(remainders: Array, cutoff: float) -> tuple[Array, Array]:
 
 def _triangle(tall: Array) -> Array:
     """Return a square matrix with the same singular values and right singular vectors."""
-    return np.asarray(np.linalg.qr(tall, mode="r"))
+    # Block by block, since NumPy keeps the interpreter's lock through the QR of few columns.
+    triangle = tall[:0]
+    for block in blocks(len(tall), 8 * tall.shape[1], minimum=8 * tall.shape[1]):
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, tall[block]]), mode="r"))
+    return triangle
 
 
 def _singular_directions(rows: Array, cutoff: float) -> Array:

@@ -1,37 +1,41 @@
 """Arguments that broadcast against each other, read a block of rows at a time."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from assocmem._arrays import Array, as_numbers, as_rows, require_finite
-from assocmem._vectors import BLOCK_NUMBERS, broadcast_batches, squared_lengths
+from assocmem._vectors import BLOCK_NUMBERS, broadcast_batches, slices, squared_lengths
 
 # Multiply-adds in a block: a fraction of a second, so that Ctrl-C is heard.
 _BLOCK_WORK = 2**32
 
 
 class Batch:
-    """Takes ``name=(vectors, dim)``. No argument is ever copied or converted as a whole."""
+    """Takes ``name=(vectors, dim)``. No argument is ever copied or converted as a whole.
 
-    def __init__(self, **arguments: tuple[Any, int]) -> None:
+    `precision` is the real type that the work is done in, and `dtype` its complex one if need be.
+    """
+
+    def __init__(self, precision: np.dtype[Any], /, **arguments: tuple[Any, int]) -> None:
         self.arrays = {name: _as_vectors(x, name, dim) for name, (x, dim) in arguments.items()}
         self.shape = broadcast_batches(**{name: a.shape[:-1] for name, a in self.arrays.items()})
         self.count = math.prod(self.shape)
         self.is_complex = any(array.dtype.kind == "c" for array in self.arrays.values())
+        self._types = precision, np.promote_types(precision, np.complex64)
+        self.dtype = self._types[self.is_complex]
         self._matrices = {
             name: array.reshape(self.count, array.shape[-1])
             for name, array in self.arrays.items()
-            if array.dtype.char in "dD"
-            and array.dtype.isnative
+            if array.dtype in self._types
             and array.size == self.count * array.shape[-1]
             and (array.flags.c_contiguous or (array.ndim == 2 and array.flags.f_contiguous))
         }
 
     def take(self, name: str, block: slice) -> Array:
-        """Return rows of one argument in double precision, laid out for a matrix product."""
+        """Return rows of one argument in the working precision, laid out for a matrix product."""
         if name in self._matrices:
             return self._matrices[name][block]
         array = self.arrays[name]
@@ -42,9 +46,9 @@ class Batch:
             rows = array[block]
         else:
             rows = array[np.unravel_index(np.arange(block.start, block.stop), shape)]
-        return np.ascontiguousarray(rows, complex if array.dtype.kind == "c" else float)
+        return np.ascontiguousarray(rows, self._types[array.dtype.kind == "c"])
 
-    def blocks(self, *, width: int = 1, work: int = 1, run: slice | None = None) -> Iterator[slice]:
+    def blocks(self, *, width: int = 1, work: int = 1, run: slice | None = None) -> Iterable[slice]:
         """Cut up the batch, if each row takes `width` temporary numbers and `work` products."""
         for name, array in self.arrays.items():
             if self.is_complex or name not in self._matrices:
@@ -52,7 +56,7 @@ class Batch:
         work *= 4 if self.is_complex else 1
         step = max(1, min(BLOCK_NUMBERS // max(width, 1), _BLOCK_WORK // max(work, 1)))
         start, stop = (0, self.count) if run is None else (run.start, run.stop)
-        return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+        return slices(start, stop, step)
 
     def require_finite(self) -> None:
         for name, array in self.arrays.items():
@@ -61,11 +65,11 @@ class Batch:
     def bound(self) -> float:
         """Return a bound on the entries of the rows' summed outer products, or NaN or infinity."""
         bound = float(self.count)
-        for name, array in self.arrays.items():
-            if array.dtype.char not in "dDgG":
-                # Narrower types stay below this, but their own squares can overflow.
-                bound *= 1e39
-                require_finite(array, name)
+        for array in self.arrays.values():
+            if array.dtype not in self._types:
+                # Squares can overflow a narrower type.
+                parts = (array.real, array.imag) if array.dtype.kind == "c" else (array,)
+                bound *= 1 + sum(abs(float(p.max())) + abs(float(p.min())) for p in parts)
             elif array.flags.c_contiguous:
                 bound *= 1 + math.sqrt(abs(np.vdot(array, array)))
             else:

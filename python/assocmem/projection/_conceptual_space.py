@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from assocmem._arguments import check_float
 from assocmem._arrays import Array, as_array, as_numbers, as_rows, contiguous
-from assocmem._names import Name, as_name, canonical, distinct_names, require_sequence
+from assocmem._names import Name, canonical, distinct_names, look_up, require_sequence
 from assocmem._storage import Saveable, State
-from assocmem._vectors import as_floats, blocks
+from assocmem._vectors import as_floats, blocks, plain_square
 from assocmem.projection._batch import Batch
 
 Points = ArrayLike | str | Sequence[str] | Mapping[str, ArrayLike]
@@ -34,7 +36,8 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
     domains : mapping
         From each domain's name to the names of its dimensions.
     circular : mapping or collection, optional
-        From each dimension that wraps round to its period. Bare names have the period 1.
+        From each dimension that wraps round to its period. Bare names have the period 1, and
+        refuse values beyond 2 in magnitude, which are more likely degrees or hours.
     sensitivity : float
         The ``c`` of the similarity ``exp(-c d)``.
 
@@ -69,11 +72,16 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
             [name for dimensions in self._domains.values() for name in dimensions], "dimensions"
         )
         if not isinstance(circular, Mapping):
-            circular = dict.fromkeys([circular] if isinstance(circular, str) else circular, 1.0)
+            circular = dict.fromkeys([circular] if isinstance(circular, str) else circular)
         self._periods = {
-            _find(self._axes, name, "dimension"): check_float(period, "a period", above=0)
+            look_up(self._axes, name, "dimension"): (
+                None if period is None else check_float(period, "a period", minimum=1e-150)
+            )
             for name, period in circular.items()
         }
+        self._bare = [axis for axis, period in self._periods.items() if period is None]
+        ends = accumulate(map(len, self._domains.values()), initial=0)
+        self._stretches = [slice(*pair) for pair in pairwise(ends)]
         self._sensitivity = check_float(sensitivity, "sensitivity", above=0)
         self._concepts: dict[Name, tuple[str, Array]] = {}
         self._lock = threading.Lock()
@@ -113,7 +121,10 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         has the weight 1.
         """
         weights = self._weights(context)
-        batch = Batch(x=(self._points(x, "x"), self.dim), y=(self._points(y, "y"), self.dim))
+        x, y = self._points(x, "x"), self._points(y, "y")
+        if x.ndim == y.ndim == 1:
+            return self._distance(x, y, weights)[()]
+        batch = Batch(x.dtype, x=(x, self.dim), y=(y, self.dim))
         result = np.empty(batch.count)
         for block in blocks(batch.count, 16 * self.dim):
             result[block] = self._distance(
@@ -130,7 +141,9 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
 
         Of equally near concepts, the one that was added first wins.
         """
-        weights, concepts = self._weights(context), self.concepts
+        weights = self._weights(context)
+        with self._lock:
+            concepts = dict(self._concepts.values())
         if not concepts:
             raise ValueError("the space has no concepts yet: call add_concept first")
         rows, batch = as_rows(self._points(x, "x"), "x", self.dim)
@@ -144,49 +157,59 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
     def __repr__(self) -> str:
         return f"<ConceptualSpace of {len(self._concepts)} concepts in {list(self._domains)}>"
 
-    def _distance(self, x: Array, y: Array, weights: Array) -> Array:
+    def _distance(self, x: Array, y: Array, weights: list[float]) -> Array:
         """Take points with their dimensions along the first axis."""
         total: Any = 0
-        stop = 0
         with np.errstate(over="ignore", invalid="ignore"):
-            for weight, dimensions in zip(weights, self._domains.values(), strict=True):
-                start, stop = stop, stop + len(dimensions)
-                if not weight:
-                    continue
-                gaps = x[start:stop] - y[start:stop]
-                for axis, period in self._periods.items():
-                    if start <= axis < stop:
-                        gaps[axis - start] -= period * np.rint(gaps[axis - start] / period)
-                total += weight * np.sqrt(np.einsum("i...,i...->...", gaps, gaps))
-        if not np.isfinite(total).all():
+            gaps = np.subtract(x, y, order="C")
+            for axis, period in self._periods.items():
+                gaps[axis] -= (period or 1) * np.rint(gaps[axis] / (period or 1))
+            gaps *= gaps
+            for weight, stretch in zip(weights, self._stretches, strict=True):
+                if weight:
+                    total += weight * np.sqrt(np.add.reduce(gaps[stretch]))
+        if not math.isfinite(total.max() if total.ndim else total):
             raise OverflowError("the points are too far apart for float64")
         return np.asarray(total)
 
-    def _weights(self, context: Weighting) -> Array:
+    def _weights(self, context: Weighting) -> list[float]:
         if context is None:
-            return np.ones(len(self._domains))
+            return [1.0] * len(self._domains)
         if not isinstance(context, Mapping):
             raise TypeError(f"context must map domains to weights, got {context!r}")
-        weights = np.zeros(len(self._domains))
+        weights = [0.0] * len(self._domains)
         for name, weight in context.items():
-            number = _find(self._domain_numbers, name, "domain")
+            number = look_up(self._domain_numbers, name, "domain")
             weights[number] = check_float(weight, f"the weight of {name!r}", minimum=0)
-        if not weights.any():
+        if not any(weights):
             raise ValueError("context must give some domain a weight above 0")
         return weights
 
     def _points(self, x: Any, name: str) -> Array:
+        points = np.asarray(x, float) if plain_square(x, self.dim) else self._read(x, name)
+        for axis in self._bare:
+            if (largest := abs(points[..., axis]).max(initial=0)) > 2:
+                dimension = self._dimensions[axis]
+                raise ValueError(
+                    f"{name} reaches {largest:g} in {dimension!r}, whose period was taken to be 1: "
+                    f"state it, as in circular={{{dimension!r}: 360}}"
+                )
+        return points
+
+    def _read(self, x: Any, name: str) -> Array:
         # A labelled table or row goes by its labels, in whatever order they stand.
         labels = x.keys() if hasattr(x, "keys") else ()
         if isinstance(x, Mapping) or any(canonical(label) in self._axes for label in labels):
-            given = {_find(self._axes, key, "dimension"): values for key, values in x.items()}
+            given = {look_up(self._axes, key, "dimension"): values for key, values in x.items()}
             if missing := [d for axis, d in enumerate(self._dimensions) if axis not in given]:
                 raise ValueError(f"{name} has no value for the dimensions {missing}")
             columns = [as_numbers(given[axis], name) for axis in range(self.dim)]
             x = np.stack(np.broadcast_arrays(*columns), axis=-1)
         array = as_array(x, name)
         if array.dtype.kind in "UOT" and array.size and isinstance(array.flat[0], str):
-            points = [_find(self._concepts, key, "concept")[1] for key in np.array(x, object).flat]
+            points = [
+                look_up(self._concepts, key, "concept")[1] for key in np.array(x, object).flat
+            ]
             return np.reshape(points, (*array.shape, self.dim))
         rows, batch = as_rows(contiguous(as_numbers(array, name), float), name, self.dim)
         rows = as_floats(rows, name)
@@ -213,10 +236,3 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         for name, prototype in zip(state["names"], state["prototypes"], strict=True):
             space.add_concept(name, prototype)
         return space
-
-
-def _find(table: Mapping[Name, Any], name: Any, kind: str) -> Any:
-    try:
-        return table[canonical(as_name(name, f"names of {kind}s"))]
-    except KeyError:
-        raise KeyError(f"unknown {kind} {name!r}") from None

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from assocmem._arguments import check_int
 from assocmem._arrays import Array
 from assocmem._storage import Saveable, State
-from assocmem._vectors import BLOCK_NUMBERS
+from assocmem._vectors import BLOCK_NUMBERS, plain_square
 from assocmem.projection._batch import Batch
 from assocmem.projection._subspace import Subspace
 from assocmem.projection._weights import Weights, add_product, require_finite_result
@@ -33,6 +33,8 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
     ----------
     cue_dim, item_dim : int
         The memory has ``cue_dim * item_dim`` weights, at most ``2 ** 31``.
+    dtype
+        float64, or float32 for half the memory and faster products, whatever the input's type.
 
     Examples
     --------
@@ -45,10 +47,10 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
     'shore'
     """
 
-    def __init__(self, cue_dim: int, item_dim: int) -> None:
+    def __init__(self, cue_dim: int, item_dim: int, *, dtype: DTypeLike = np.float64) -> None:
         self._cue_dim = check_int(cue_dim, "cue_dim")
         self._item_dim = check_int(item_dim, "item_dim")
-        self._weights = Weights(self._item_dim, self._cue_dim)
+        self._weights = Weights(self._item_dim, self._cue_dim, dtype=dtype)
 
     @property
     def cue_dim(self) -> int:
@@ -61,14 +63,24 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
         return self._item_dim
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the weights and of recalls, as a real type."""
+        return self._weights.precision
+
+    @property
     def weights(self) -> Array:
         """A copy of the matrix ``M``, shape ``(item_dim, cue_dim)``."""
         return self._weights.snapshot()
 
     def store(self, cues: ArrayLike, items: ArrayLike, context: Context = None) -> None:
         """Add ``b (V a)*`` for each cue ``a`` and item ``b`` of the batch."""
-        batch = Batch(cues=(cues, self.cue_dim), items=(items, self.item_dim))
         self._check(context)
+        square = plain_square(cues, self._cue_dim) * plain_square(items, self._item_dim)
+        if square and not _is_complex(context):
+            seen = _apply(context, np.asarray(cues, self.dtype))
+            self._weights.add_plain(np.asarray(items, self.dtype), seen, square)
+            return
+        batch = Batch(self.dtype, cues=(cues, self.cue_dim), items=(items, self.item_dim))
         self._weights.add(batch, partial(self._store, context), is_complex=_is_complex(context))
 
     def recall(self, cues: ArrayLike, context: Context = None) -> Array:
@@ -76,19 +88,26 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
 
         Within one subspace this is ``sum_i <a_i| V |a> b_i`` over the stored pairs.
         """
-        batch = Batch(cues=(cues, self.cue_dim))
         self._check(context)
+        if plain_square(cues, self._cue_dim) and not _is_complex(context):
+            precision = self._weights.precision
+            seen = _apply(context, np.asarray(cues, precision)).astype(precision, copy=False)
+            if (recalled := self._weights.read_plain(np.ndarray.dot, seen)) is not None:
+                return recalled
+        batch = Batch(self.dtype, cues=(cues, self.cue_dim))
         return self._weights.read(batch, partial(self._recall, context))
 
     def __repr__(self) -> str:
-        return f"ContextMemory({self.cue_dim}, {self.item_dim})"
+        return f"ContextMemory({self.cue_dim}, {self.item_dim}, dtype={self.dtype.name!r})"
 
     def _check(self, context: Context) -> None:
-        if not isinstance(context, Context):
+        if context is None:
+            return
+        if not isinstance(context, (Subspace, Rotation)):
             raise TypeError(
                 f"context must be a Subspace, a Rotation or None, got {type(context).__name__}"
             )
-        if context is not None and context.dim != self.cue_dim:
+        if context.dim != self.cue_dim:
             raise ValueError(f"context must have the cues' dim {self.cue_dim}, got {context.dim}")
 
     def _store(self, context: Context, weights: Array, batch: Batch) -> None:
@@ -111,9 +130,10 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
 
     def _recall(self, context: Context, weights: Array, batch: Batch) -> Array:
         route = self._route(context, batch)
+        dtype = np.result_type(weights, batch.dtype, np.complex64 if _is_complex(context) else bool)
         if route == "weights":
-            return self._recall(None, _apply(context, weights.conj(), adjoint=True).conj(), batch)
-        dtype = complex if batch.is_complex or _is_complex(context) else weights.dtype
+            turned = _apply(context, weights.conj(), adjoint=True).conj()
+            return self._recall(None, turned.astype(dtype, copy=False), batch)
         out = np.empty((batch.count, self.item_dim), dtype)
         if route == "coordinates":
             assert isinstance(context, Subspace)
@@ -149,7 +169,7 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
                 )
         return min(costs, key=costs.__getitem__)
 
-    def _blocks(self, context: Context, batch: Batch) -> Iterator[slice]:
+    def _blocks(self, context: Context, batch: Batch) -> Iterable[slice]:
         return batch.blocks(width=1 if context is None else self.cue_dim, work=self._work(context))
 
     def _work(self, context: Context) -> int:
@@ -164,7 +184,7 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
     @classmethod
     def _from_state(cls, state: State) -> ContextMemory:
         weights = Weights.checked(state["weights"], 2)
-        memory = cls(*weights.shape[::-1])
+        memory = cls(*weights.shape[::-1], dtype=weights.real.dtype)
         memory._weights.restore(weights)
         return memory
 

@@ -8,12 +8,12 @@ from operator import methodcaller
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from assocmem._arguments import check_int
 from assocmem._arrays import Array
 from assocmem._storage import Saveable, State
-from assocmem._vectors import BLOCK_NUMBERS
+from assocmem._vectors import BLOCK_NUMBERS, plain_square
 from assocmem.projection._batch import Batch
 from assocmem.projection._weights import (
     Weights,
@@ -41,6 +41,8 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
     ----------
     context_dim, cue_dim, item_dim : int
         The memory has ``(context_dim + 1) * cue_dim * item_dim`` weights, at most ``2 ** 31``.
+    dtype
+        float64, or float32 for half the memory and faster products, whatever the input's type.
 
     Examples
     --------
@@ -51,12 +53,14 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
     'money'
     """
 
-    def __init__(self, context_dim: int, cue_dim: int, item_dim: int) -> None:
+    def __init__(
+        self, context_dim: int, cue_dim: int, item_dim: int, *, dtype: DTypeLike = np.float64
+    ) -> None:
         self._context_dim = check_int(context_dim, "context_dim")
         self._cue_dim = check_int(cue_dim, "cue_dim")
         self._item_dim = check_int(item_dim, "item_dim")
         # The last slab is the sum without contexts, as if each context ended in an extra 1.
-        self._weights = Weights(self._context_dim + 1, self._cue_dim, self._item_dim)
+        self._weights = Weights(self._context_dim + 1, self._cue_dim, self._item_dim, dtype=dtype)
 
     @property
     def context_dim(self) -> int:
@@ -74,6 +78,11 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         return self._item_dim
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the weights and of recalls, as a real type."""
+        return self._weights.precision
+
+    @property
     def weights(self) -> Array:
         """A copy of the array ``E``, shape ``(context_dim, cue_dim, item_dim)``."""
         return self._weights.snapshot()[:-1]
@@ -82,6 +91,12 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         """Add an association for each context, cue and item of the batch."""
         if contexts is None:
             raise TypeError("contexts must be vectors: only recall and match take None")
+        square = plain_square(contexts, self._context_dim)
+        square = square and (1 + square) * plain_square(cues, self._cue_dim)
+        if square := square and square * plain_square(items, self._item_dim):
+            context, cue, item = (np.asarray(v, self.dtype) for v in (contexts, cues, items))
+            self._weights.add_plain(_extended(context[None]).dot(cue[None]).ravel(), item, square)
+            return
         self._weights.add(self._batch(contexts, cues, items=(items, self.item_dim)), self._store)
 
     def recall(self, contexts: ArrayLike | None, cues: ArrayLike) -> Array:
@@ -89,6 +104,8 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
 
         With ``contexts=None`` the factor ``<x_i, x>`` is left out: semantic recall.
         """
+        if (recalled := self._recall_plain(contexts, cues)) is not None:
+            return recalled
         return self._weights.read(self._batch(contexts, cues), self._recall)
 
     def match(self, contexts: ArrayLike | None, cues: ArrayLike, items: ArrayLike) -> Any:
@@ -103,15 +120,30 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         >>> print(memory.match([[1, 0], [0, 1]], [1], [1]), memory.match(None, [1], [1]))
         [1. 0.] 1.0
         """
+        if plain_square(items, self._item_dim):
+            recalled = self._recall_plain(contexts, cues)
+            if recalled is not None:
+                return recalled.dot(np.asarray(items, self.dtype))
         batch = self._batch(contexts, cues, items=(items, self.item_dim))
         return self._weights.read(batch, self._match)[()]
 
     def __repr__(self) -> str:
-        return f"MatrixMemory({self.context_dim}, {self.cue_dim}, {self.item_dim})"
+        dims = f"{self.context_dim}, {self.cue_dim}, {self.item_dim}"
+        return f"MatrixMemory({dims}, dtype={self.dtype.name!r})"
+
+    def _recall_plain(self, context: Any, cue: Any) -> Array | None:
+        if not plain_square(cue, self._cue_dim):
+            return None
+        if context is not None:
+            if not plain_square(context, self._context_dim):
+                return None
+            context = np.asarray(context, self.dtype)
+        cue = np.asarray(cue, self.dtype)
+        return self._weights.read_plain(lambda weights: cue.dot(_pairs(weights, context)))
 
     def _batch(self, contexts: Any, cues: Any, **others: tuple[Any, int]) -> Batch:
         given = {} if contexts is None else {"contexts": (contexts, self.context_dim)}
-        return Batch(**given, cues=(cues, self.cue_dim), **others)
+        return Batch(self.dtype, **given, cues=(cues, self.cue_dim), **others)
 
     def _store(self, weights: Array, batch: Batch) -> None:
         runs = _runs(batch)
@@ -148,20 +180,21 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         if probes.count < batch.count and probes.count * self.item_dim <= BLOCK_NUMBERS:
             # Many items share each probe, so recall it once.
             pairs = Batch(
+                self.dtype,
                 recalls=(self._recall(weights, probes), self.item_dim),
                 items=(batch.arrays["items"], self.item_dim),
             )
             recalls = ((block, pairs.take("recalls", block)) for block in pairs.blocks())
         else:
             recalls = self._recall_blocks(weights, batch, None)
-        strengths = np.empty(batch.count, complex if batch.is_complex else weights.dtype)
+        strengths = np.empty(batch.count, np.result_type(weights, batch.dtype))
         for block, recalled in recalls:
             strengths[block] = np.einsum("ij,ij->i", batch.take("items", block).conj(), recalled)
         require_finite_result(strengths, batch)
         return strengths.reshape(batch.shape)
 
     def _recall(self, weights: Array, batch: Batch) -> Array:
-        out = np.empty((batch.count, self.item_dim), complex if batch.is_complex else weights.dtype)
+        out = np.empty((batch.count, self.item_dim), np.result_type(weights, batch.dtype))
         for _, recalled in self._recall_blocks(weights, batch, out):
             require_finite_result(recalled[:, 0], batch)
         return out.reshape(*batch.shape, self.item_dim)
@@ -172,10 +205,10 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         """Yield each block with its recalls, which are written into `out` if there is one."""
         runs = _runs(batch)
         for run in runs:
-            pairs = weights[-1]
+            context = None
             if "contexts" in batch.arrays:
                 context = batch.take("contexts", slice(run.start, run.start + 1))[0]
-                pairs = (context @ weights[:-1].reshape(len(context), -1)).reshape(pairs.shape)
+            pairs = _pairs(weights, context)
             for block in batch.blocks(width=self.item_dim, work=pairs.size, run=run):
                 place = None if out is None else out[block]
                 yield block, np.matmul(batch.take("cues", block), pairs, out=place)
@@ -199,9 +232,17 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
     @classmethod
     def _from_state(cls, state: State) -> MatrixMemory:
         weights = Weights.checked(state["weights"], 3)
-        memory = cls(len(weights) - 1, *weights.shape[1:])
+        memory = cls(len(weights) - 1, *weights.shape[1:], dtype=weights.real.dtype)
         memory._weights.restore(weights)
         return memory
+
+
+def _pairs(weights: Array, context: Array | None) -> Array:
+    """Return the matrix from cues to items in one context, or over all of them."""
+    pairs: Array = weights[-1]
+    if context is not None:
+        pairs = context.dot(weights[:-1].reshape(len(context), -1)).reshape(pairs.shape)
+    return pairs
 
 
 def _extended(contexts: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem._arrays import Array, as_array, as_rows
-from assocmem._vectors import as_floats, blocks, nonzero_lengths
+from assocmem._vectors import as_floats, blocks, nonzero_lengths, plain_square
 from assocmem.projection._bases import as_matrix, require_orthonormal
 from assocmem.projection._subspace import Subspace
 
@@ -30,10 +30,13 @@ def measure(x: ArrayLike, basis: ArrayLike) -> Array:
     """
     axes = as_matrix(basis, "basis")
     require_orthonormal(axes, "basis")
+    if square := plain_square(x, axes.shape[1]):
+        chances: Array = abs(axes.dot(x)) ** 2 / square
+        return chances
     rows, batch = as_rows(as_floats(x, "x"), "x", axes.shape[1])
     result = np.empty((len(rows), len(axes)), np.result_type(rows.real, axes.real))
     adjoint = axes.conj().T
-    for block in blocks(len(rows), axes.shape[1], minimum=min(len(axes), 256) or 1):
+    for block in blocks(len(rows), 32 * axes.shape[1], minimum=min(2 * len(axes), 256) or 1):
         sizes = nonzero_lengths(rows[block], "x")
         amplitudes = np.abs(rows[block] @ adjoint, out=result[block])
         amplitudes /= sizes[:, None]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -48,6 +48,9 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
             self._written_out = read_only(self._take(range(len(self))))
         return self._written_out
 
+    def _row(self, position: int) -> Array:
+        return self._take([position]).ravel()
+
     def _take(self, positions: Sequence[int]) -> Array:
         require_room(len(positions), self.dim)
         rows = np.zeros((len(positions), self.dim), np.float32)
@@ -57,6 +60,8 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
         return rows
 
     def _products(self, units: Array) -> Array:
+        if units.ndim == 1:
+            return self._products(units[None]).ravel()
         units = units.real.astype(np.float32)
         products = np.empty((len(units), len(self)), np.float32)
         # A dense product is some 100 times as quick for each entry, once the rows are written out.
@@ -68,7 +73,7 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
                 row[:] = self._row_sums(unit[self._columns] * self._values)
         return products
 
-    def _blocks(self, rows: Array) -> Iterator[slice]:
+    def _blocks(self, rows: Array) -> Iterable[slice]:
         return blocks(len(rows), self.dim, minimum=256)
 
     def _row_sums(self, terms: Array) -> Array:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem._arguments import check_int
-from assocmem._arrays import Array, as_rows, read_only
+from assocmem._arrays import Array, as_numbers, as_rows, read_only
+from assocmem._interruptible import interruptibly
 from assocmem._storage import Saveable, State
-from assocmem._vectors import as_floats, blocks, lengths, nonzero_lengths
+from assocmem._vectors import as_floats, blocks, float_type, lengths, nonzero_lengths, plain_square
 from assocmem.projection import _bases
 
 MAX_COMPLEMENT_BASIS_DIM = 20_000
@@ -27,7 +30,8 @@ class Subspace(Saveable, saved_as="Subspace"):
     ----------
     vectors : array_like, shape (count, dim) or (dim,)
         Real or complex. Zero and dependent vectors add nothing. Directions within an angle of
-        about 1e-10 count as one, or 1e-5 for single-precision input.
+        about 1e-10 count as one, and a vector under 1e-14 times the longest is zero. For
+        single-precision input these are 1e-5 and 1e-6.
 
     Examples
     --------
@@ -90,7 +94,7 @@ class Subspace(Saveable, saved_as="Subspace"):
                 f"a complement's basis is limited to {MAX_COMPLEMENT_BASIS_DIM:,} dimensions, got "
                 f"{self.dim:,}; no other operation needs it"
             )
-        return read_only(np.linalg.qr(self._rows.T, mode="complete")[0].T[len(self._rows) :])
+        return read_only(_bases.complement(self._rows))
 
     def project(self, x: ArrayLike) -> Array:
         """Return ``V x``, for `x` of shape ``(..., dim)``.
@@ -100,10 +104,17 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> am.projection.Subspace([1, 0]).project([3, 4])
         array([3., 0.])
         """
-        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        result = np.empty(rows.shape, np.result_type(rows, self._rows))
+        if plain_square(x, self.dim):
+            return self._project(np.asarray(x))
+        rows, batch = as_rows(as_numbers(x, "x", allow_complex=True), "x", self.dim)
+        result = np.empty(rows.shape, np.result_type(float_type(rows), self._rows))
         for block in self._blocks(rows):
-            self._project(rows[block], result[block])
+            # Checking block by block brings each into the cache for the product.
+            try:
+                self._project(as_floats(rows[block], "x"), result[block])
+            except ValueError:
+                as_floats(x, "x")  # Names the place in the whole of x.
+                raise
         return result.reshape(*batch, self.dim)
 
     def probability(self, x: ArrayLike) -> Any:
@@ -114,9 +125,13 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> print(am.projection.Subspace([1, 0]).probability([3, 4]))
         0.36
         """
+        kept = self._project if self._complement else self._coordinates
+        if square := plain_square(x, self.dim):
+            part = kept(np.asarray(x))
+            probability = np.vdot(part, part).real / square
+            return probability if probability < 1 else type(probability)(1)
         rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
         result = np.empty(len(rows), np.result_type(rows.real, self._rows.real))
-        kept = self._project if self._complement else self._coordinates
         for block in self._blocks(rows):
             sizes = nonzero_lengths(rows[block], "x")
             result[block] = lengths(kept(rows[block])) / sizes
@@ -130,6 +145,10 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> am.projection.Subspace([1, 0]).collapse([3, 4])
         array([1., 0.])
         """
+        if square := plain_square(x, self.dim):
+            state = self._project(np.asarray(x))
+            if (kept := np.vdot(state, state).real) > 1e-8 * square:
+                return state / math.sqrt(kept)
         rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
         result = np.empty(rows.shape, np.result_type(rows, self._rows))
         for block in self._blocks(rows):
@@ -162,6 +181,10 @@ class Subspace(Saveable, saved_as="Subspace"):
             return NotImplemented
         if other.dim != self.dim:
             raise ValueError(f"subspaces must have the same dim, got {self.dim} and {other.dim}")
+        work = self.dim * (len(self._rows) + len(other._rows)) ** 2
+        return interruptibly(work, self._meet, other)
+
+    def _meet(self, other: Subspace) -> Subspace:
         first, second = sorted([self, other], key=lambda s: (s._complement, len(s._rows)))
         cutoff = _bases.tolerance(first._rows, second._rows)
         rows = _bases.double(first._rows)
@@ -197,16 +220,16 @@ class Subspace(Saveable, saved_as="Subspace"):
     def __repr__(self) -> str:
         return f"<Subspace of rank {self.rank}, dim={self.dim}>"
 
-    def _blocks(self, rows: Array) -> list[slice]:
-        # A block as large as the basis pays for reading it, and keeps to O(dim x rank) memory.
-        return list(blocks(len(rows), self.dim, minimum=min(len(self._rows), 256) or 1))
+    def _blocks(self, rows: Array) -> Iterable[slice]:
+        # Blocks fit the cache, unless the basis is larger: then they must pay for reading it.
+        return blocks(len(rows), 32 * self.dim, minimum=min(2 * len(self._rows), 256) or 1)
 
     def _coordinates(self, rows: Array) -> Array:
-        coordinates: Array = rows @ self._rows.conj().T
+        coordinates: Array = rows.dot(self._rows.conj().T)
         return coordinates
 
     def _project(self, rows: Array, out: Array | None = None) -> Array:
-        inside: Array = np.matmul(self._coordinates(rows), self._rows, out=out)
+        inside: Array = self._coordinates(rows).dot(self._rows, out)
         if self._complement:
             np.subtract(rows, inside, out=inside)
         return inside

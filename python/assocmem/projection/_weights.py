@@ -9,45 +9,65 @@ from itertools import repeat
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from assocmem._arrays import Array
 from assocmem._vectors import BLOCK_NUMBERS, as_floats
 from assocmem.projection._batch import Batch
 
 MAX_WEIGHTS = 2**31
-# Less than half a step between the largest floats, so adding it to a finite weight is safe.
-_MAX_CHANGE = 1e290
+# By the size of a real number. The first is less than half a step between the largest floats, so
+# adding it to a finite weight is safe. The second can be multiplied by three plain vectors.
+_MAX_CHANGE = {4: 1e31, 8: 1e290}
+_MODERATE = {4: 1e10, 8: 1e270}
 
 
 class Weights:
-    """An array of doubles behind a lock. It turns complex when complex vectors are stored.
+    """An array behind a lock. It turns complex when complex vectors are stored.
 
     It takes callbacks since Ctrl-C can strand a generator's context manager with the lock held.
     """
 
-    def __init__(self, *shape: int) -> None:
+    def __init__(self, *shape: int, dtype: DTypeLike) -> None:
+        self.precision = np.dtype(dtype)
+        if self.precision not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, got {self.precision}")
         if math.prod(shape) > MAX_WEIGHTS:
             raise ValueError(
                 f"a memory holds at most {MAX_WEIGHTS:,} weights, but these dimensions need "
                 f"{math.prod(shape):,}"
             )
-        self._array: Array = np.zeros(shape)
+        self._array: Array = np.zeros(shape, self.precision)
+        self._bound = 0.0  # on the root of the summed squares
+        self._moderate = _MODERATE[self.precision.itemsize]
         self._lock = threading.Lock()
 
     @staticmethod
     def checked(saved: Any, ndim: int) -> Array:
         """Return saved weights, whose shape gives the memory's dimensions."""
         array = as_floats(saved, "weights")
-        if array.ndim != ndim or array.dtype.char not in "dD":
-            raise ValueError(f"weights must be {ndim}-D doubles, got {array.dtype} {array.shape}")
+        if array.ndim != ndim:
+            raise ValueError(f"weights must be {ndim}-D, got shape {array.shape}")
         return array
 
     def restore(self, array: Array) -> None:
         self._array = array.copy()
+        self._bound = _length(self._array)
 
     def snapshot(self) -> Array:
         with self._lock:
             return self._array.copy()
+
+    def read_plain(self, use: Callable[..., Array], *vectors: Any) -> Array | None:
+        """Return ``use(array, *vectors)`` for plain vectors, or None if that might overflow."""
+        with self._lock:
+            return use(self._array, *vectors) if self._bound < self._moderate else None
+
+    def add_plain(self, left: Array, right: Array, square: float) -> None:
+        """Add an outer product, made of plain vectors whose squares multiply to `square`."""
+        with self._lock:
+            self._bound += math.sqrt(square)
+            add_product(self._array.reshape(len(left), -1), left[:, None], right[None])
 
     def read(self, batch: Batch, use: Callable[[Array, Batch], Array]) -> Array:
         """Return ``use(array, batch)``. The batch takes the blame for an overflow."""
@@ -64,14 +84,16 @@ class Weights:
         if not batch.count:
             return
         with self._lock, np.errstate(over="ignore", invalid="ignore"):
-            dtype = complex if is_complex or batch.is_complex else self._array.dtype
+            dtype = np.result_type(self._array, batch.dtype, np.complex64 if is_complex else bool)
             if self._array.size <= min(BLOCK_NUMBERS, batch.count * self._array.shape[-1] // 4):
                 # NaN and infinity spread, so checking a draft saves a pass over a long batch.
                 draft = self._array.astype(dtype)
                 change(draft, batch)
                 require_finite_result(draft, batch)
+                self._bound = _length(draft)
                 self._array = draft
-            elif batch.bound() < _MAX_CHANGE:
+            elif (bound := batch.bound()) < _MAX_CHANGE[self.precision.itemsize]:
+                self._bound += bound
                 self._array = self._array.astype(dtype, copy=False)
                 change(self._array, batch)
             else:
@@ -81,7 +103,11 @@ class Weights:
 def add_product(target: Array, left: Array, right: Array) -> None:
     """Do ``target += left @ right`` a tile at a time."""
     depth = len(right)
-    multiply: Any = np.multiply if depth == 1 else np.matmul
+    # For an outer product, dot is BLAS and the others are not.
+    multiply: Any = np.ndarray.dot if depth == 1 else np.matmul
+    if target.size <= 2**15:
+        target += multiply(left, right)
+        return
     step = max(1, min(BLOCK_NUMBERS, max(2**15, depth * 2**13)) // target.shape[1])
     add_tiles(tiles(target, step), map(multiply, tiles(left, step), repeat(right)))
 
@@ -102,6 +128,11 @@ def require_finite_result(result: Array, batch: Batch) -> None:
     """Refuse `batch` if `result`, which depends on all its entries, is not finite."""
     if not np.isfinite(result).all():
         _refuse(batch)
+
+
+def _length(array: Array) -> float:
+    square = abs(np.vdot(array, array))
+    return math.sqrt(square) if square < math.inf else math.inf
 
 
 def _refuse(batch: Batch) -> NoReturn:

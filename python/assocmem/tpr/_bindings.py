@@ -8,10 +8,10 @@ import numpy as np
 
 from assocmem._arguments import check_float
 from assocmem._arrays import Array
-from assocmem._names import Name, as_name, canonical, distinct_names
+from assocmem._names import Name, canonical, distinct_names, look_up
 
 Binding = str | tuple[Name, Name]
-Structure = Iterable[Binding] | Mapping[Any, float]
+Structure = Iterable[Binding] | Mapping[Any, float] | Mapping[Any, Name]
 
 
 class Symbols:
@@ -27,10 +27,7 @@ class Symbols:
         return len(self.names)
 
     def position(self, name: object) -> int:
-        position = self.positions.get(canonical(as_name(name, f"{self.kind}s")))
-        if position is None:
-            raise KeyError(f"unknown {self.kind} {name!r}")
-        return position
+        return look_up(self.positions, name, self.kind)
 
     def spelled(self, text: str) -> int | None:
         """Return the position of the name that prints as `text`."""
@@ -64,9 +61,12 @@ class Bindings:
         if isinstance(structure, str):
             structure = [structure]
         elif hasattr(structure, "items"):
-            pairs = list(structure.items())
-            structure = [binding for binding, _ in pairs]
-            activations = [check_float(v, f"the activation of {b!r}") for b, v in pairs]
+            pairs: list[Any] = list(structure.items())
+            if all(self._is_role_and_filler(*pair) for pair in pairs):
+                structure = [(filler, role) for role, filler in pairs]
+            else:
+                structure = [binding for binding, _ in pairs]
+                activations = [check_float(v, f"the activation of {b!r}") for b, v in pairs]
         elif not hasattr(structure, "__iter__"):
             raise TypeError(f"a structure must be an iterable of bindings, got {structure!r}")
         bindings: list[Any] = list(structure)
@@ -96,6 +96,12 @@ class Bindings:
         if not isinstance(binding, (tuple, list, np.ndarray)) or len(binding) != 2:
             raise TypeError(f"a binding must be 'filler/role' or (filler, role), got {binding!r}")
         return self.fillers.position(binding[0]), self.roles.position(binding[1])
+
+    def _is_role_and_filler(self, key: Any, value: Any) -> bool:
+        # Text is no activation, and a key without a slash is no binding.
+        return canonical(key) in self.roles.positions and (
+            isinstance(value, str) or "/" not in str(key)
+        )
 
     def _find_name(self, name: str) -> tuple[int, int]:
         parts = name.split("/")

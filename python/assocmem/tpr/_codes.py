@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from assocmem._arguments import check_float, check_int
-from assocmem._arrays import Array, as_numbers, contiguous, read_only, require_finite
-from assocmem._vectors import blocks, lengths, nonzero_lengths
+from assocmem._arrays import Array, as_numbers, contiguous, read_only
+from assocmem._vectors import as_floats, blocks, is_orthonormal, lengths, nonzero_lengths
 from assocmem.tpr._factorising import dual_rows, gram_factor, product, random_orthonormal
 
 MAX_NUMBERS = 2**27
 _TOLERANCE = 1e-9
+_FEW = 128
 
 
 def generator(seed: int, *stream: int) -> np.random.RandomState:
@@ -22,18 +23,14 @@ def generator(seed: int, *stream: int) -> np.random.RandomState:
 
 
 def real_array(x: Any, name: str) -> Array:
-    array = contiguous(as_numbers(x, name), np.float64)
-    require_finite(array, name)
-    return array
+    return as_floats(contiguous(as_numbers(x, name), np.float64), name)
 
 
 class Codes:
     """One row for each symbol."""
 
-    def __init__(self, rows: Any, count: int, name: str) -> None:
+    def __init__(self, rows: Any, name: str) -> None:
         self.rows = read_only(real_array(rows, name))
-        if self.rows.ndim != 2 or len(self.rows) != count:
-            raise ValueError(f"{name} must hold {count} vectors, got shape {self.rows.shape}")
         self.dim = int(self.rows.shape[1])
         self.lengths = nonzero_lengths(self.rows, name)
 
@@ -56,16 +53,11 @@ class Codes:
             for block in blocks(count, dim):
                 rows[block] = random.standard_normal(rows[block].shape)
                 rows[block] /= lengths(rows[block])[:, None]
-        return cls(rows, count, f"{kind}s")
+        return cls(rows, f"{kind}s")
 
     @cached_property
     def orthonormal(self) -> bool:
-        # Only the identity leaves random vectors in place, and trying a few costs no Gram matrix.
-        probes = np.random.RandomState(0).standard_normal((len(self.rows), 4))
-        with np.errstate(over="ignore", invalid="ignore"):
-            return len(self.rows) <= self.dim and bool(
-                abs(self.rows @ (self.rows.T @ probes) - probes).max() < 1e-11
-            )
+        return is_orthonormal(self.rows, 1e-11)
 
     @cached_property
     def duals(self) -> Array | None:
@@ -87,6 +79,13 @@ class Codes:
 
     def strongest(self, vectors: Array, threshold: float) -> Array:
         """Return each vector's most active or nearest symbol, or -1 below `threshold`."""
+        least = threshold * (1 - _TOLERANCE)
+        if self.duals is not None and least > 0 and len(self.rows) <= _FEW:
+            scores = vectors.dot(self.duals.T)
+            best: Array = scores.argmax(axis=1)
+            best[scores[np.arange(len(best)), best] < least] = -1
+            return best
+        # Many symbols are scored only against the vectors that are long enough to hold one.
         best = np.full(len(vectors), -1)
         sizes = lengths(vectors)
         possible = np.flatnonzero((sizes * self._longest_reader >= threshold * 0.999) & (sizes > 0))
@@ -98,7 +97,7 @@ class Codes:
             else:
                 symbols = (vectors[places] @ self.duals.T).argmax(axis=1)
             activations = np.einsum("ij,ij->i", vectors[places], self.readers[symbols])
-            best[places] = np.where(activations >= threshold * (1 - _TOLERANCE), symbols, -1)
+            best[places] = np.where(activations >= least, symbols, -1)
         return best
 
     @cached_property

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 
 from assocmem._arrays import Array
 from assocmem.tpr._balances import as_balances, as_links
-from assocmem.tpr._sparse import Groups, Operator, extreme_eigenvalues, quadratic_form
+from assocmem.tpr._sparse import Groups, Operator, extreme_eigenvalues
 from assocmem.tpr._weights import Weights
 
 ROLE_STRENGTH = 30.0
@@ -61,21 +61,6 @@ class Landscape:
         quartic = 8 * (ROLE_STRENGTH + self.balance_strength * sums) + 2 * commitment
         return float(quartic + self.beta + self._link_stiffness)
 
-    def harmony(self, state: Array, commitment: float) -> float:
-        """Return H at one state of all bindings."""
-        terms, biases, balances, shortfalls = self.constraints
-        squares = state * state
-        lengths = squares.reshape(-1, self.filler_count).sum(axis=1)
-        return float(
-            quadratic_form(terms, state) / 2
-            + biases @ squares
-            - self.beta / 2 * np.sum((state - self.centres) ** 2)
-            - commitment * squares @ (1 - state) ** 2
-            - ROLE_STRENGTH * np.sum((lengths - 1) ** 2)
-            - self.balance_strength * np.sum(balances.sums(squares) ** 2)
-            - self.balance_strength * np.sum(np.maximum(shortfalls.sums(squares), 0) ** 2)
-        )
-
 
 class Field:
     """The gradient of the harmony among some bindings, the live ones included; the rest are 0."""
@@ -92,6 +77,7 @@ class Field:
         strength = landscape.balance_strength
         self._pressure = penalty((roles, ROLE_STRENGTH), (balances, strength))
         self._shortage = penalty((shortfalls, strength)) if len(shortfalls.group) else None
+        self._landscape = landscape
         self._growth = 4 * ROLE_STRENGTH - landscape.beta
         self._pull = (landscape.beta * landscape.centres[among, None]).astype(dtype)
 
@@ -109,6 +95,21 @@ class Field:
             gradient += self._links(state)
         gradient += self._pull
         return gradient
+
+    def harmony(self, state: Array, commitment: float) -> Array:
+        """Return H for each column, if the field is among all bindings."""
+        landscape, squares = self._landscape, state * state
+        # The penalties are quadratic in the squares, and the operators give 4 times their share.
+        per_square = self._pressure(squares)
+        if self._shortage:
+            per_square += self._shortage.rectified(squares)
+        per_square /= 4
+        per_square += self._growth / 2 - commitment * (1 - state) ** 2
+        terms = per_square * state + self._links(state) / 2 + self._pull
+        at_zero = ROLE_STRENGTH * (len(state) // landscape.filler_count)
+        at_zero += landscape.beta / 2 * landscape.centres.dot(landscape.centres)
+        harmonies: Array = np.einsum("ij,ij->j", terms, state) - at_zero
+        return harmonies
 
 
 class Metric:

@@ -78,7 +78,9 @@ def _subtract_gram(matrix: Array, columns: Array) -> None:
 def _extend_basis(basis: Array, rows: Array) -> tuple[Array, Array, Array]:
     """Return new orthonormal rows, and the factors of ``rows = shared @ basis + own @ new``."""
     shared = np.zeros((len(rows), len(basis)))
-    for _ in range(2):  # The second pass removes what rounding left of the first.
+    for _ in range(
+        2 if len(basis) else 0
+    ):  # The second pass removes what rounding left of the first.
         overlap = rows @ basis.T
         rows = rows - overlap @ basis
         shared += overlap

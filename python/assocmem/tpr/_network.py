@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from assocmem._arguments import check_float, check_int, check_seed
 from assocmem._arrays import Array, as_rows
+from assocmem._interruptible import interruptibly
+from assocmem._vectors import slices
 from assocmem.tpr import _schedule
 from assocmem.tpr._bindings import Structure
 from assocmem.tpr._codes import generator, real_array
@@ -140,7 +142,10 @@ class Network:
         """
         commitment = check_float(commitment, "commitment", minimum=0)
         rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
-        return np.reshape([self._landscape.harmony(row, commitment) for row in rows], batch)[()]
+        result = np.empty(len(rows))
+        for block in self._blocks(len(rows), 4 * rows.shape[1]):
+            result[block] = self._whole_field.harmony(rows[block].T.copy(), commitment)
+        return result.reshape(batch)[()]
 
     def gradient(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
         """Return dH/dc without input, in the shape of `c`.
@@ -153,7 +158,10 @@ class Network:
         """
         commitment = check_float(commitment, "commitment", minimum=0)
         rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
-        return self._whole_field(rows.T, commitment).T.reshape(*batch, rows.shape[1])
+        result = np.empty(rows.shape)
+        for block in self._blocks(len(rows), 4 * rows.shape[1]):
+            result[block] = self._whole_field(rows[block].T.copy(), commitment).T
+        return result.reshape(*batch, rows.shape[1])
 
     def settle(
         self, start: Structure | None = None, *, trials: int = 100, trace: bool = False
@@ -237,6 +245,12 @@ class Network:
         ascent.run(_TIME_TO_REST, {}, commitment_rate=0.0)
         return np.bincount(among, state[:, 0], len(self._grammar._bindings))
 
+    def _blocks(self, count: int, bindings: int) -> Iterable[slice]:
+        # Blocks of states fit the cache if they can, and are wide enough for SIMD if memory allows.
+        size = bindings + len(self._grammar._weights.below.member)
+        width = max(1, _CACHED_NUMBERS // bindings, min(32, _BLOCK_NUMBERS // size))
+        return slices(0, count, width)
+
     def _run(self, start: Array | None, stages: list[Stage], trials: int, trace: bool) -> Outcome:
         grammar, count = self._grammar, len(self._grammar._bindings)
         stages = _schedule.subdivide(stages)
@@ -259,12 +273,8 @@ class Network:
 
         states = np.zeros((trials, count))
         history = np.zeros((len(stages), trials, count), np.float32) if trace else None
-        # Blocks of trials fit the cache if they can, and are wide enough for SIMD if memory allows.
-        size = len(among) + len(grammar._weights.below.member)
-        width = max(1, _CACHED_NUMBERS // len(among), min(32, _BLOCK_NUMBERS // size))
-        for first in range(0, trials, width):
-            block = slice(first, min(first + width, trials))
-            noise = random.normal(0, _START_NOISE, (len(among), block.stop - first))
+        for block in self._blocks(trials, len(among)):
+            noise = random.normal(0, _START_NOISE, (len(among), block.stop - block.start))
             with np.errstate(over="ignore"):
                 state = (start[among, None] + noise).astype(np.float32)
             ascent = Ascent(field, self._metric, state, self._step, self._temperature, random)
@@ -288,4 +298,5 @@ def _metric(space: Space, grammar: Grammar) -> Metric | None:
         raise ValueError("space must have the grammar's fillers and roles, in the same order")
     if space._fillers.orthonormal and space._roles.orthonormal:
         return None
-    return Metric(*space._duals())
+    duals = space._duals()
+    return interruptibly(sum(part.size * len(part) for part in duals), Metric, *duals)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem._arguments import check_float, check_seed
-from assocmem._arrays import Array, as_numbers, as_rows, require_finite
+from assocmem._arrays import Array, as_rows
 from assocmem._names import Name
 from assocmem._storage import Saveable, State
-from assocmem._vectors import BLOCK_NUMBERS, blocks
+from assocmem._vectors import BLOCK_NUMBERS, as_floats, blocks, nested, plain_square
 from assocmem.codebook import Codebook
 from assocmem.tpr._bindings import Bindings, Structure, Symbols
 from assocmem.tpr._codes import Codes, generator
@@ -25,8 +25,8 @@ class Space(Saveable, saved_as="Space"):
     *neural* vector ``a = vec(F C R')``. The *conceptual* vector is ``vec(C)``. In both, the filler
     index runs fastest.
 
-    A *structure* is an iterable of bindings, each ``"filler/role"`` or ``(filler, role)``, or a
-    mapping from bindings to activations.
+    A *structure* is an iterable of bindings, each ``"filler/role"`` or ``(filler, role)``, a
+    mapping from bindings to activations, or ``{role: filler}`` as `decode` gives it.
 
     Parameters
     ----------
@@ -170,7 +170,15 @@ class Space(Saveable, saved_as="Space"):
         True
         """
         reader = self._roles.readers[self._bindings.roles.position(role)]
-        return _change_basis(a, "a", self._fillers.dim, reader[None])
+        width = self._fillers.dim
+        if plain_square(a, len(reader) * width):
+            filler: Array = reader.dot(np.asarray(a).reshape(-1, width))
+            return filler
+        rows, batch = _finite_rows(a, "a", self.dim)
+        result = np.empty((len(rows), width))
+        for block in blocks(len(rows), self.dim):
+            np.matmul(reader, rows[block].reshape(-1, len(reader), width), out=result[block])
+        return result.reshape(*batch, width)
 
     def decode(self, a: ArrayLike, *, threshold: float = 0.25) -> Any:
         """Return ``{role: filler}``, or a list of them for a batch.
@@ -187,15 +195,15 @@ class Space(Saveable, saved_as="Space"):
         threshold = check_float(threshold, "threshold", minimum=0)
         rows, batch = _finite_rows(a, "a", self.dim)
         fillers, roles, width = self.fillers, self.roles, self._fillers.dim
-        decoded = np.empty(len(rows), object)
+        decoded = []
         for block in blocks(len(rows), max(self.dim, len(roles) * width)):
             unbound = self._roles.readers @ rows[block].reshape(-1, self._roles.dim, width)
             best = self._fillers.strongest(unbound.reshape(-1, width), threshold)
-            decoded[block] = [
+            decoded += [
                 {role: fillers[f] for role, f in zip(roles, chosen, strict=True) if f >= 0}
                 for chosen in best.reshape(-1, len(roles)).tolist()
             ]
-        return decoded.reshape(batch).tolist()
+        return nested(decoded, batch)
 
     def _encode_into(self, vector: Array, structure: Structure) -> None:
         fillers, roles, activations = self._bindings.read(structure)
@@ -229,7 +237,8 @@ class Space(Saveable, saved_as="Space"):
 
     @classmethod
     def _from_state(cls, state: State) -> Space:
-        if not all(isinstance(part, Codebook) for part in state.values()):
+        # A sparse book in a small file could stand for gigabytes of codes.
+        if not all(type(part) is Codebook for part in state.values()):
             raise ValueError("its fillers and roles must be codebooks")
         return cls(state["fillers"], state["roles"])
 
@@ -240,23 +249,22 @@ def _codes(given: object, symbols: Symbols, dim: int | None, similarity: Any, se
         return Codes.random(len(symbols), dim, similarity, kind, generator(seed, kind == "role"))
     if similarity is not None or dim not in (None, given.dim):
         raise ValueError(f"{kind}s is a Codebook, which fixes {kind}_dim and {kind}_similarity")
-    return Codes(given.vectors, len(symbols), f"{kind}s")
+    return Codes(given.vectors, f"{kind}s")
 
 
 def _finite_rows(x: ArrayLike, name: str, dim: int) -> tuple[Array, tuple[int, ...]]:
-    array = as_numbers(x, name)
-    require_finite(array, name)
-    return as_rows(array, name, dim)
+    return as_rows(as_floats(x, name, allow_complex=False), name, dim)
 
 
-def _change_basis(x: ArrayLike, name: str, fillers: Array | int, roles: Array) -> Array:
-    """Return ``roles @ X @ fillers`` for each X. An integer stands for an identity of that size."""
-    before, after = (fillers, fillers) if isinstance(fillers, int) else fillers.shape
+def _change_basis(x: ArrayLike, name: str, fillers: Array, roles: Array) -> Array:
+    """Return ``roles @ X @ fillers`` for each X."""
+    before, after = fillers.shape
+    if plain_square(x, roles.shape[1] * before):
+        vector: Array = roles.dot(np.asarray(x).reshape(-1, before).dot(fillers)).ravel()
+        return vector
     rows, batch = _finite_rows(x, name, roles.shape[1] * before)
     result = np.empty((len(rows), len(roles), after))
     for block in blocks(len(rows), max(rows.shape[1], len(roles) * after)):
-        matrices = rows[block].reshape(-1, before)
-        if not isinstance(fillers, int):
-            matrices = matrices @ fillers
+        matrices = rows[block].reshape(-1, before) @ fillers
         np.matmul(roles, matrices.reshape(-1, roles.shape[1], after), out=result[block])
     return result.reshape(*batch, len(roles) * after)
