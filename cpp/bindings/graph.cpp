@@ -205,17 +205,18 @@ void define_recall(py::class_<MassGraph>& type) {
              });
 }
 
+void translate_not_found(std::exception_ptr thrown) {
+    try {
+        std::rethrow_exception(std::move(thrown));
+    } catch (const graph::NotFound& error) {
+        PyErr_SetString(PyExc_KeyError, error.what());
+    }
+}
+
 }  // namespace
 
 void register_graph(py::module_& module) {
-    py::register_local_exception_translator(
-        [](std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
-            try {
-                std::rethrow_exception(thrown);
-            } catch (const graph::NotFound& error) {
-                PyErr_SetString(PyExc_KeyError, error.what());
-            }
-        });
+    py::register_local_exception_translator(translate_not_found);
     for (const bool as_objects : {false, true}) {
         py::object pair = to_pair({}, as_objects);
         for (const py::handle array : pair) array.attr("setflags")(false);

@@ -74,15 +74,17 @@ double read_real(py::handle value, const char* name) {
 
 py::object to_python(graph::Label label) {
     if (!label.is_text()) return py::int_(label.number());
-    return checked(
-        PyUnicode_DecodeUTF8(label.text().data(), std::ssize(label.text()), "surrogatepass"));
+    const std::string_view text = label.text();
+    const auto size = static_cast<py::ssize_t>(text.size());
+    return checked(PyUnicode_DecodeUTF8(std::to_address(text.begin()), size, "surrogatepass"));
 }
 
 py::object to_array(graph::Labels&& labels, bool as_objects) {
     if (!as_objects && !labels.has_text()) {
-        std::vector<std::int64_t>& numbers = labels.numbers();
-        // A copy is quicker than a capsule for the few edges that one phase forgets.
-        if (numbers.size() > 1024) return to_array(std::move(numbers));
+        Buffer<std::int64_t>& numbers = labels.numbers();
+        // A short list is quicker to copy, and a half-empty one should not be kept.
+        if (numbers.size() > std::max<std::size_t>(1024, numbers.capacity() / 2))
+            return to_array(std::move(numbers));
         Array<std::int64_t> array(std::ssize(numbers));
         std::ranges::copy(numbers, array.mutable_data());
         return array;

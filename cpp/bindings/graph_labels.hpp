@@ -28,12 +28,12 @@ py::object to_python(graph::Label label);
 py::object to_array(graph::Labels&& labels, bool as_objects);
 
 // Hands the vector's memory to NumPy.
-template <class T>
-Array<T> to_array(std::vector<T>&& values) {
-    auto owned = std::make_unique<std::vector<T>>(std::move(values));
-    const py::capsule owner(owned.get(),
-                            [](void* held) { delete static_cast<std::vector<T>*>(held); });
-    const std::vector<T>* held = owned.release();
+template <class T, class Allocator>
+Array<T> to_array(std::vector<T, Allocator>&& values) {
+    using Vector = std::vector<T, Allocator>;
+    auto owned = std::make_unique<Vector>(std::move(values));
+    const py::capsule owner(owned.get(), [](void* held) { delete static_cast<Vector*>(held); });
+    const Vector* held = owned.release();
     return Array<T>(std::ssize(*held), held->data(), owner);
 }
 

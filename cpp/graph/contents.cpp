@@ -90,7 +90,7 @@ void add_edges(Store& store, const Contents& contents, const History* history) {
         store.add_edge(u, v, hash,
                        history != nullptr
                            ? sum_at(history->bases, index)
-                           : ExactSum::of(checked(contents.weights[index], "a weight")));
+                           : ExactSum::unrounded(checked(contents.weights[index], "a weight")));
     }
     for (std::size_t index = 0; index < contents.pinned.size(); ++index) {
         const Id id = checked_position(contents.pinned[index], count);

@@ -16,6 +16,12 @@ struct ExactSum {
         return {coarse, (term - coarse + 1.5) - 1.5};
     }
 
+    // Keeps every bit of a small term, at the price of exact sums.
+    static ExactSum unrounded(double term) {
+        const double coarse = to_coarse_grid(term);
+        return {coarse, term - coarse};
+    }
+
     double value() const { return coarse + fine; }
 
     // The same sum with a small fine part, for one that is fed back into itself.

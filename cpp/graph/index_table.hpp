@@ -63,7 +63,11 @@ class IndexTable {
         }
     }
 
-    void prefetch_slot(std::uint32_t hash) const { prefetch(&slots_[home(hash)]); }
+    // A probe may run on into the next cache line.
+    void prefetch_slot(std::uint32_t hash) const {
+        prefetch(&slots_[home(hash)]);
+        prefetch(&slots_[(home(hash) + 3) & mask_]);
+    }
 
     // What `find` will probably return, or 0: good enough to prefetch the record.
     Id guess(std::uint32_t hash) const {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/buffer.hpp"
+
 namespace assocmem::graph {
 
 // A view of one name. The integer 1 and the text "1" differ.
@@ -50,7 +52,7 @@ class Labels {
     bool has_text() const { return !lengths_.empty(); }
 
     // The names themselves, unless the list has text.
-    std::vector<std::int64_t>& numbers() { return numbers_; }
+    Buffer<std::int64_t>& numbers() { return numbers_; }
 
     Label operator[](std::size_t index) const {
         if (index >= lengths_.size() || lengths_[index] == not_text) return numbers_[index];
@@ -68,8 +70,8 @@ class Labels {
   private:
     static constexpr std::size_t not_text = std::string::npos;
 
-    std::vector<std::int64_t> numbers_;  // or where the text starts
-    std::vector<std::size_t> lengths_;   // up to the last text
+    Buffer<std::int64_t> numbers_;      // or where the text starts
+    std::vector<std::size_t> lengths_;  // up to the last text
     std::string text_;
 };
 

@@ -14,7 +14,7 @@ constexpr double visit_share = 0.005;
 
 constexpr double finest_tolerance = 1e-300;
 
-struct OutOfWork {};
+struct OutOfWork : std::exception {};
 
 class LocalPush {
   public:
@@ -61,7 +61,8 @@ class LocalPush {
 
     void spend(std::size_t work) {
         if ((work_ + work) / 16384 != work_ / 16384) poll_interrupt();
-        if ((work_ += work) > limits_.work) throw OutOfWork{};
+        work_ += work;
+        if (work_ > limits_.work) throw OutOfWork{};
     }
 
     Id place_of(Id node) {
@@ -89,7 +90,7 @@ class LocalPush {
             double total = 0;
             for (const Id edge : edges_) {
                 const double weight = store.weight(edge);
-                if (weight <= 0) continue;
+                if (!is_passable(weight)) continue;
                 steps_.push_back(
                     {store.edges[edge].other(place.node), none, weight, total += weight});
             }
@@ -159,7 +160,9 @@ class LocalPush {
         std::vector<double> gains;
         double due = share / 2;
         for (Id start = 0, known = static_cast<Id>(places_.size()); start < known; ++start) {
-            for (due -= places_[start].unspread; due < 0; due += share) {
+            due -= places_[start].unspread;
+            while (due < 0) {
+                due += share;
                 for (Id place = start; uniform() >= restart_;) {
                     const std::span<Step> steps = steps_from(places_[place]);
                     if (steps.empty()) break;

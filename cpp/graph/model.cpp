@@ -5,6 +5,7 @@
 namespace assocmem::graph {
 
 void Model::fade(double amount, EdgeLabels* forgotten) {
+    if (options.threshold) index_for_forgetting();
     store.faded = (store.faded + ExactSum::of(amount)).carried();
     // The bases of new edges include `faded`, which must not grow to swamp them.
     if (store.faded.value() > 0x1p28) {
@@ -16,13 +17,17 @@ void Model::fade(double amount, EdgeLabels* forgotten) {
     forget(forgotten, amount * 0x1p-52);
 }
 
+void Model::index_for_forgetting() {
+    if (forgetting_) return;
+    if (!options.threshold && store.num_edges() < options.max_edges.value_or(max_count)) return;
+    if (options.ages()) lifts.resize(store.edges.size(), {});
+    forgetting_ = std::make_unique<Forgetting>(store, lifts, options);
+}
+
 void Model::forget(EdgeLabels* forgotten, double margin) {
     const std::uint64_t budget = options.max_edges.value_or(max_count);
     if (!options.threshold && store.num_edges() <= budget) return;
-    if (!forgetting_) {
-        if (options.ages()) lifts.resize(store.edges.size(), {});
-        forgetting_ = std::make_unique<Forgetting>(store, lifts, options);
-    }
+    index_for_forgetting();
     update_forgetting([&](Forgetting& forgetting) {
         std::size_t dropped = 0;
         while (options.threshold) {

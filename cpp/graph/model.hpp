@@ -64,6 +64,11 @@ class Model : public State {
 
   private:
     bool apply(const Lookup& u, const Lookup& v, const Stimulus& stimulus);
+
+    // Builds the indexes once an edge could go. That takes long enough to be interrupted, so it
+    // comes before the change.
+    void index_for_forgetting();
+
     void set_lift(Id edge);
     void drop(Id edge, EdgeLabels* forgotten);
     void compact_if_due();

@@ -74,6 +74,7 @@ bool Model::run_phase(Label u, Label v, double weight, EdgeLabels* forgotten) {
     const Lookup first = store.nodes.lookup(u), second = store.nodes.lookup(v);
     store.prefetch_slot(Store::edge_hash(first, second));
     store.reserve_edges(1);
+    if (options.can_forget()) index_for_forgetting();
     if (!apply(first, second, last_stimulus_)) return false;
     if (options.can_forget()) forget(forgotten);
     return true;
@@ -93,6 +94,11 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
     std::array<Event, 4 * lead> ring;
     const std::size_t count = us.size(), edges_before = store.num_edges();
     const bool can_forget = options.can_forget();
+    if (forgotten != nullptr && options.max_edges && edges_before + count > *options.max_edges) {
+        for (Labels* ends : {&forgotten->us, &forgotten->vs}) {
+            ends->numbers().reserve(ends->size() + edges_before + count - *options.max_edges);
+        }
+    }
 
     for (std::size_t step = 0; step < count + 2 * lead; ++step) {
         if (step < count) {
@@ -122,7 +128,9 @@ std::size_t Model::run_phases(const Names& us, const Names& vs, std::span<const 
                 const std::size_t added = can_forget ? 0 : store.num_edges() - edges_before;
                 store.reserve_edges(1, added * (count - index) / (index + 1));
             }
-            if (forgetting_ && index + 2 < count) {
+            if (!forgetting_) {
+                if (can_forget) index_for_forgetting();
+            } else if (index + 2 < count) {
                 const Event& soon = ring[(index + 2) % ring.size()];
                 for (const Id node : {soon.likely_u, soon.likely_v}) {
                     forgetting_->prefetch_heap(node);

@@ -65,7 +65,7 @@ std::vector<Scored> spread_activation(Model& model, std::optional<Transitions>& 
     for (const Scored& share : shares) {
         adjacency.edges_at(store, share.node, edges);
         if (options.restart < 1 &&
-            std::ranges::any_of(edges, [&](Id id) { return store.weight(id) > 0; })) {
+            std::ranges::any_of(edges, [&](Id id) { return is_passable(store.weight(id)); })) {
             if (share.value > 0) seeds.push_back(share);
         } else {
             stranded += share.value;

@@ -19,6 +19,9 @@ struct Edge {
     Id other(Id end) const { return u ^ v ^ end; }
 };
 
+// Whether recall walks along an edge. The bound keeps a division by the weight finite.
+inline bool is_passable(double weight) { return weight > 1e-300; }
+
 // For loops whose steps take nanoseconds.
 inline void poll_at(std::size_t step) {
     if (step % 16384 == 16383) poll_interrupt();

@@ -49,7 +49,7 @@ class Sweeps {
             auto best = answer(relaxation, allowed);
             steady = best ? steady + 1 : 0;
             // An error that swings stands still for a sweep as it turns.
-            if (steady >= 3 || (best && count <= 3 && are_prominent(*best)))
+            if (best && (steady >= 3 || (count <= 3 && are_prominent(*best))))
                 return std::move(*best);
         }
     }

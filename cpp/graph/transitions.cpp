@@ -29,7 +29,7 @@ std::vector<Tally> tally_edges(const Store& store) {
     };
     store.for_each_edge(look_ahead, [&](Id id, const Edge& edge) {
         const double weight = store.weight(id);
-        if (weight <= 0) return;
+        if (!is_passable(weight)) return;
         for (const Id end : {edge.u, Id{edge.v}}) {
             tallies[end].strength += weight;
             ++tallies[end].count;
@@ -99,7 +99,7 @@ Transitions::Transitions(const Store& store)
     };
     store.for_each_edge(look_ahead, [&](Id id, const Edge& edge) {
         const double weight = store.weight(id);
-        if (weight <= 0) return;
+        if (!is_passable(weight)) return;
         Cursor &u = cursors[edge.u], &v = cursors[edge.v];
         arrivals[u.next++] = {v.row, static_cast<float>(weight * v.per_weight)};
         arrivals[v.next++] = {u.row, static_cast<float>(weight * u.per_weight)};

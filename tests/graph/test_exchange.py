@@ -58,6 +58,11 @@ def test_networkx_and_scipy_hold_the_same_graph():
     assert restored.phase == 0
 
 
+@pytest.mark.parametrize("weight", [0.1, -3e-20, 1e12 + 0.1])
+def test_any_finite_weight_is_restored_to_the_last_bit(weight):
+    assert am.MassGraph.from_networkx(nx.Graph([(0, 1, {"weight": weight})])).weight(0, 1) == weight
+
+
 def test_an_empty_graph_goes_everywhere(tmp_path):
     graph = am.MassGraph.from_networkx(am.MassGraph().to_networkx())
     assert [copy.to_scipy().shape for copy in copies(graph, tmp_path)] == [(0, 0)] * 3
