@@ -2,7 +2,7 @@
 #pragma once
 
 #include "simd/hadamard.hpp"
-#include "simd/transform_kernels.hpp"
+#include "simd/rows.hpp"
 
 namespace assocmem {
 namespace {

@@ -6,46 +6,42 @@
 namespace assocmem {
 namespace {
 
+// Reads from the source, and writes to the destination with scaling.
 template <class T, class Access = WholeVector<T>>
-struct Reader {
+struct ScaledRow {
     const T* source;
-    Access access = {};
-
-    ASSOCMEM_INLINE Vector<T> operator()(std::size_t at) const { return access.get(source + at); }
-};
-
-template <class T, class Access = WholeVector<T>>
-struct Writer {
     T* destination;
     T scale;
     Access access = {};
 
+    ASSOCMEM_INLINE Vector<T> operator()(std::size_t at) const { return access.get(source + at); }
     ASSOCMEM_INLINE void operator()(std::size_t at, Vector<T> x) const {
         if constexpr (!std::is_integral_v<T>) {
-            if (__builtin_bit_cast(BitsOf<T>, scale) != __builtin_bit_cast(BitsOf<T>, T{1}))
-                x *= scale;
+            // Compared as integers, which keeps the test off the vector pipes.
+            constexpr auto one = __builtin_bit_cast(BitsOf<T>, T{1});
+            if (__builtin_expect(__builtin_bit_cast(BitsOf<T>, scale) != one, 0)) x *= scale;
         }
         access.put(destination + at, x);
     }
 };
 
+template <class T, std::size_t radix>
+void across_parts(const Rows<T> rows, std::size_t width, T scale, Lookahead& ahead) {
+    PacedPasses passes(ahead);
+    for (std::size_t start = 0; start < rows.count * rows.stride; start += rows.stride) {
+        const auto combine = [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
+            const ScaledRow<T, decltype(access)> row{rows.source, rows.destination, scale, access};
+            passes.progress(radix * vector_bytes);
+            butterflies<T, radix>(start + at, rows.stride / radix, 0, row, row);
+        };
+        for_vectors(rows.destination + start, width, combine);
+    }
+}
+
 template <class T>
 void across(const Rows<T>& rows, std::size_t parts, std::size_t width, T scale, Lookahead& ahead) {
-    const T* source = rows.source;
-    T* destination = rows.destination;
-    const std::size_t count = rows.count, stride = rows.stride;
-    PacedPasses passes(ahead);
-    with_constant<2, far_radix>(parts, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t row = 0; row < count * stride; row += stride) {
-            for_vectors(destination + row, width,
-                        [&]<class Access>(std::size_t at, Access access) ASSOCMEM_INLINE_LAMBDA {
-                            passes.progress(radix * vector_bytes);
-                            butterflies<T, radix>(row + at, stride / radix, 0,
-                                                  Reader<T, Access>{source, access},
-                                                  Writer<T, Access>{destination, scale, access});
-                        });
-        }
-    });
+    with_constant<2, far_radix>(
+        parts, [&](auto radix) { across_parts<T, radix>(rows, width, scale, ahead); });
 }
 
 // Rows whose first stage pairs whole vectors, or elements that shuffles cannot reach. The passes go
@@ -77,9 +73,8 @@ std::size_t short_rows(const Rows<T> rows, std::size_t inner, T scale, Lookahead
     with_constant<1, max_radix / 2>(rows.stride / lanes<T>, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
         for (std::size_t at = 0; at < total; at += group) {
             passes.progress(2 * group * sizeof(T));
-            butterflies<T, radix, max_radix>(0, lanes<T>, passes.lane_strides,
-                                             Reader<T>{rows.source + at},
-                                             Writer<T>{rows.destination + at, scale});
+            const ScaledRow<T> several{rows.source + at, rows.destination + at, scale};
+            butterflies<T, radix, max_radix>(0, lanes<T>, passes.lane_strides, several, several);
         }
     });
     return total;
@@ -95,99 +90,23 @@ void blocks(const Rows<T>& rows, std::size_t inner, T scale, Lookahead& ahead) {
     if (length < lanes<T>) {
         for (; at < total; at += lanes<T>) {
             const PartVector<T> part{smaller(lanes<T>, total - at)};
-            butterflies<T, 1>(at, 0, passes.lane_strides, Reader<T, PartVector<T>>{source, part},
-                              Writer<T, PartVector<T>>{destination, scale, part});
+            const ScaledRow<T, PartVector<T>> several{source, destination, scale, part};
+            butterflies<T, 1>(at, 0, passes.lane_strides, several, several);
         }
     }
     alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
     for (; at < total; at += length) {
-        hadamard(workspace(source + at, destination + at, spare), length, Reader<T>{source + at},
-                 Writer<T>{destination + at, scale}, passes);
+        const ScaledRow<T> row{source + at, destination + at, scale};
+        hadamard(workspace(row.source, row.destination, spare), length, row, row, passes);
     }
 }
 
 template <class T>
-void multiply(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& /*ahead*/) {
-    for (std::size_t row = 0; row < rows.count; ++row) {
-        const T* source = rows.source + row * rows.stride;
-        T* destination = rows.destination + row * rows.stride;
-        for_vectors(destination, length, [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-            access.put(destination + at, access.get(source + at) * access.get(diagonal + at));
-        });
-    }
-}
-
-template <class T, bool before>
-void transform_with(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& ahead) {
-    const auto for_rows = [rows, diagonal](auto access,
-                                           const auto& transform) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t row = 0; row < rows.count; ++row) {
-            const T* source = rows.source + row * rows.stride;
-            T* destination = rows.destination + row * rows.stride;
-            const auto read = [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA {
-                const Vector<T> x = access.get(source + at);
-                return before ? x * access.get(diagonal + at) : x;
-            };
-            const auto write = [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA {
-                access.put(destination + at, before ? x : x * access.get(diagonal + at));
-            };
-            transform(source, destination, read, write);
-        }
-    };
-    PacedPasses passes(ahead);
-    if (length <= max_radix * lanes<T>) {
-        // Short rows cannot afford to look at their length each time.
-        return with_constant<1, max_radix * lanes<T>>(
-            length, [&](auto count) ASSOCMEM_INLINE_LAMBDA {
-                constexpr std::size_t width = smaller(count, lanes<T>);
-                for_rows(NarrowVector<T, width>{}, [&](const T*, T*, const auto& read,
-                                                       const auto& write) ASSOCMEM_INLINE_LAMBDA {
-                    passes.progress(2 * count * sizeof(T));
-                    butterflies<T, count / width>(0, lanes<T>, count - 1, read, write);
-                });
-            });
-    }
-    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
-    for_rows(WholeVector<T>{}, [&](const T* source, T* destination, const auto& read,
-                                   const auto& write) ASSOCMEM_INLINE_LAMBDA {
-        hadamard(workspace(source, destination, spare), length, read, write, passes);
-    });
-}
-
-template <class T, bool forward>
-void cross(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& /*ahead*/) {
-    const std::size_t half = length / 2, far = length - half;
-    const T size = diagonal[0] < 0 ? -diagonal[0] : diagonal[0];
-    for (std::size_t row = 0; row < rows.count; ++row) {
-        const T* source = rows.source + row * rows.stride;
-        T* destination = rows.destination + row * rows.stride;
-        const auto cross_at = [=](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-            const auto a = access.get(source + at), b = access.get(source + far + at);
-            const auto d = access.get(diagonal + at);
-            access.put(destination + at, forward ? a * size + b * d : (a + b) * size);
-            access.put(destination + far + at, forward ? a * size - b * d : (a - b) * d);
-        };
-        if (half < lanes<T> / 2) {
-            for (std::size_t at = 0; at < half; ++at) cross_at(at, OneLane<T>{});
-        } else {
-            for_vectors(destination, half, cross_at);
-        }
-    }
-}
-
-template <class T>
-constexpr StageKernels<T> stage_kernels{blocks<T>, across<T>};
-
-template <class T>
-constexpr DiagonalKernels<T> diagonal_kernels{multiply<T>, transform_with<T, true>,
-                                              transform_with<T, false>, cross<T, true>,
-                                              cross<T, false>};
+constexpr StageKernels<T> stages{blocks<T>, across<T>};
 
 }  // namespace
 
-const TransformKernels TransformKernels::ASSOCMEM_TARGET = {
-    stage_kernels<float>,    stage_kernels<double>,    stage_kernels<std::uint64_t>,
-    diagonal_kernels<float>, diagonal_kernels<double>,
-};
+const TransformKernels TransformKernels::ASSOCMEM_TARGET = {stages<float>, stages<double>,
+                                                            stages<std::uint64_t>};
 
 }  // namespace assocmem

@@ -20,14 +20,14 @@ constexpr std::size_t max_parts = 8;
 constexpr std::size_t paced_bytes = std::size_t{128} << 10;
 // One thread may take a whole row up to this size, and cannot be interrupted in it.
 constexpr std::size_t most_task_bytes = std::size_t{64} << 20;
-// Less is not worth waking a thread for, and more would delay an interrupt for no gain.
+// A smaller chunk is not worth waking a thread for, and a larger one shares the work less evenly.
 constexpr std::size_t least_chunk_bytes = std::size_t{128} << 10;
 constexpr std::size_t most_chunk_bytes = std::size_t{2} << 20;
 constexpr std::size_t least_lead_bytes = std::size_t{4} << 10;
 
 template <class T>
 const StageKernels<T>& stages() {
-    return kernels<TransformKernels>().stages<T>();
+    return kernels<TransformKernels>();
 }
 
 // Into how many parts to cut a row of `length` items and `bytes`: 1 if a kernel takes it whole.
@@ -35,8 +35,10 @@ std::size_t parts_of(std::size_t length, std::size_t bytes) {
     return bytes <= block_bytes ? 1 : std::min(max_parts, length);
 }
 
-Lookahead look_ahead(const void* source, const void* destination, std::size_t length,
-                     std::size_t bytes) {
+// Paces the fetching for `transform_rows`, by counting its passes over pieces of `paced_bytes`.
+template <class T>
+Lookahead plan_lookahead(const Rows<T>& rows, std::size_t length) {
+    std::size_t bytes = rows.stride * sizeof(T);
     std::size_t passes = 0, piece = 0;
     for (std::size_t parts = 0; parts != 1 && length > 1; length /= parts, bytes /= parts) {
         parts = parts_of(length, bytes);
@@ -46,21 +48,21 @@ Lookahead look_ahead(const void* source, const void* destination, std::size_t le
     }
     if (passes < 2) return {};
     // What is fetched during the later passes must be in hand when the first one needs it.
-    return Lookahead::paced(source, destination, least_lead_bytes + piece * (passes - 1) / passes,
-                            passes);
+    return look_ahead(rows, least_lead_bytes + piece * (passes - 1) / passes, passes);
 }
 
 std::size_t chunk_bytes(std::size_t total_bytes) {
     return std::clamp(total_bytes / (4 * num_threads()), least_chunk_bytes, most_chunk_bytes);
 }
 
+// Transforms rows of `length` items on this thread.
 template <class T>
 void transform_rows(const Rows<T>& rows, std::size_t length, std::size_t inner, T scale,
                     Lookahead& ahead) {
     const std::size_t parts = parts_of(length, rows.stride * sizeof(T));
     if (parts == 1) return stages<T>().blocks(rows, inner, scale, ahead);
     const std::size_t part = rows.stride / parts;
-    Lookahead off;
+    Lookahead off{};
     Lookahead& own = rows.stride * sizeof(T) <= paced_bytes ? ahead : off;
     if (parts == length) return stages<T>().across(rows, parts, part, scale, own);
     for (std::size_t at = 0; at < rows.count * rows.stride; at += rows.stride) {
@@ -76,9 +78,9 @@ void transform_by_rows(const T* source, T* destination, const Shape& shape, T sc
     const std::size_t stride = shape.length * shape.inner, bytes = stride * sizeof(T);
     const std::size_t grain = ceil_div(chunk_bytes(shape.outer * bytes), bytes);
     parallel_for(shape.outer, grain, [&](std::size_t begin, std::size_t end) {
-        const Rows<T> rows{source + begin * stride, destination + begin * stride, end - begin,
-                           stride};
-        Lookahead ahead = look_ahead(rows.source, rows.destination, shape.length, bytes);
+        const std::size_t at = begin * stride;
+        const Rows<T> rows{source + at, destination + at, end - begin, stride};
+        Lookahead ahead = plan_lookahead(rows, shape.length);
         transform_rows(rows, shape.length, shape.inner, scale, ahead);
     });
 }
@@ -87,13 +89,13 @@ void transform_by_rows(const T* source, T* destination, const Shape& shape, T sc
 template <class T>
 void transform_across(const Rows<T>& rows, std::size_t parts, T scale) {
     const std::size_t part = rows.stride / parts;
-    const std::size_t width = chunk_bytes(rows.count * rows.stride * sizeof(T)) /
-                              (parts * cache_line) * (cache_line / sizeof(T));
+    const std::size_t strip_bytes = chunk_bytes(rows.count * rows.stride * sizeof(T));
+    const std::size_t width = round_up(strip_bytes / parts, cache_line) / sizeof(T);
     const std::size_t strips = ceil_div(part, width);
     parallel_for(rows.count * strips, 1, [&](std::size_t strip, std::size_t /*end*/) {
-        const std::size_t column = strip % strips * width,
-                          at = strip / strips * rows.stride + column;
-        Lookahead off;
+        const std::size_t column = strip % strips * width;
+        const std::size_t at = strip / strips * rows.stride + column;
+        Lookahead off{};
         stages<T>().across({rows.source + at, rows.destination + at, 1, rows.stride}, parts,
                            std::min(width, part - column), scale, off);
     });
@@ -108,7 +110,7 @@ void fwht(const T* source, T* destination, const Shape& shape, T scale) {
     if (outer == 0 || inner == 0) return;
     if (length == 1 && inner > 1) return fwht(source, destination, {outer * inner, 1}, scale);
     if (outer * bytes <= least_chunk_bytes) {
-        Lookahead off;
+        Lookahead off{};
         return transform_rows<T>({source, destination, outer, stride}, length, inner, scale, off);
     }
     // Too few rows would leave threads idle, so those are cut further.

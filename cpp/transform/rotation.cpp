@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -11,7 +12,7 @@
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
 #include "runtime/target.hpp"
-#include "simd/transform_kernels.hpp"
+#include "simd/rotation_kernels.hpp"
 #include "transform/fwht.hpp"
 
 namespace assocmem {
@@ -23,14 +24,18 @@ constexpr std::size_t signs_per_draw = 64;
 constexpr std::size_t batch_bytes = std::size_t{8} << 10;
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
 
+template <class T>
+const StepKernels<T>& step_kernels() {
+    return kernels<RotationKernels>();
+}
+
 // H D, or D H, on a window that is too long for one kernel.
 template <class T>
 void transform_long(const Rows<T>& row, std::size_t length, const T* diagonal, bool forward) {
-    const auto multiply = kernels<TransformKernels>().diagonals<T>().multiply;
-    Lookahead off;
-    if (forward) multiply(row, length, diagonal, off);
+    const auto multiply = step_kernels<T>().multiply;
+    if (forward) multiply(row, length, diagonal);
     fwht(forward ? row.destination : row.source, row.destination, {1, length});
-    if (!forward) multiply({row.destination, row.destination, 1, 0}, length, diagonal, off);
+    if (!forward) multiply({row.destination, row.destination, 1, 0}, length, diagonal);
 }
 
 }  // namespace
@@ -73,64 +78,64 @@ const T* Rotation::table() const {
         const T values[] = {scale, -scale};
         T* diagonal = filled->data() + step.diagonal;
         for (std::size_t at = 0; at < step.signs(); at += signs_per_draw) {
-            const std::uint64_t bits = random.next();
-            for (std::size_t i = 0; i < signs_per_draw; ++i)
-                diagonal[at + i] = values[bits >> i & 1];
+            std::uint64_t bits = random.next();
+            for (T& sign : std::span(diagonal + at, signs_per_draw)) {
+                sign = values[bits & 1];
+                bits >>= 1;
+            }
         }
         poll_interrupt();
     }
-    return shared.compare_exchange_strong(kept, filled.get()) ? filled.release()->data()
-                                                              : kept->data();
+    if (shared.compare_exchange_strong(kept, filled.get())) kept = filled.release();
+    return kept->data();
 }
 
 template <class T>
-void Rotation::run(const T* source, T* destination, std::size_t count, Direction direction) const {
-    if (count == 0) return;
-    const DiagonalKernels<T>& kernel = kernels<TransformKernels>().diagonals<T>();
-    const bool forward = direction == Direction::forward;
-    const auto transform =
-        forward ? kernel.multiply_then_transform : kernel.transform_then_multiply;
-    const auto cross = forward ? kernel.cross : kernel.uncross;
+void Rotation::run_batch(Rows<T> rows, bool forward, Lookahead ahead) const {
+    const auto& kernel = forward ? step_kernels<T>().forward : step_kernels<T>().backward;
     const T* signs = table<T>();
+    if (rows.source != rows.destination && !std::has_single_bit(dim_)) {
+        // The first window does not cover the row.
+        std::copy_n(rows.source, rows.count * dim_, rows.destination);
+        rows.source = rows.destination;
+    }
+    for (std::size_t i = 0; i < steps_.size(); ++i, rows.source = rows.destination) {
+        const auto [crosses, offset, length, diagonal] =
+            steps_[forward ? i : steps_.size() - 1 - i];
+        const Rows<T> windows{rows.source + offset, rows.destination + offset, rows.count, dim_};
+        if (crosses) {
+            kernel.cross(windows, length, signs + diagonal);
+        } else if (length * sizeof(T) <= block_bytes) {
+            kernel.transform(windows, length, signs + diagonal, ahead);
+        } else {
+            transform_long(windows, length, signs + diagonal, forward);
+        }
+    }
+}
 
-    const auto run_batch = [&](const T* from, T* to, std::size_t size) {
-        Lookahead ahead;
-        if (count > size) ahead = Lookahead::paced(from, to, size * dim_ * sizeof(T), 2 * rounds);
-        if (from != to && steps_[0].length < dim_) {
-            std::copy_n(from, size * dim_, to);
-            from = to;
+template <class T>
+void Rotation::run(const T* source, T* destination, std::size_t count, bool forward) const {
+    if (count == 0) return;
+    if (count == 1) return run_batch<T>({source, destination, 1, dim_}, forward, {});
+    table<T>();  // Or each thread would fill one.
+    const std::size_t bytes = dim_ * sizeof(T), batch = ceil_div(batch_bytes, bytes);
+    parallel_for(count, ceil_div(chunk_bytes, bytes), [&](std::size_t begin, std::size_t end) {
+        for (std::size_t row = begin; row < end; row += batch) {
+            const std::size_t at = row * dim_;
+            const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), dim_};
+            run_batch(rows, forward, look_ahead(rows, rows.count * bytes, 2 * rounds));
         }
-        for (std::size_t i = 0; i < steps_.size(); ++i, from = to) {
-            const Step& step = steps_[forward ? i : steps_.size() - 1 - i];
-            const Rows<T> rows{from + step.offset, to + step.offset, size, dim_};
-            if (step.crosses) {
-                cross(rows, step.length, signs + step.diagonal, ahead);
-            } else if (step.length * sizeof(T) <= block_bytes) {
-                transform(rows, step.length, signs + step.diagonal, ahead);
-            } else {
-                transform_long(rows, step.length, signs + step.diagonal, forward);
-            }
-        }
-    };
-    if (count == 1) return run_batch(source, destination, 1);
-    const std::size_t batch = ceil_div(batch_bytes, dim_ * sizeof(T));
-    parallel_for(count, ceil_div(chunk_bytes, dim_ * sizeof(T)),
-                 [&](std::size_t begin, std::size_t end) {
-                     for (std::size_t row = begin; row < end; row += batch) {
-                         run_batch(source + row * dim_, destination + row * dim_,
-                                   std::min(batch, end - row));
-                     }
-                 });
+    });
 }
 
 template <class T>
 void Rotation::apply(const T* source, T* destination, std::size_t count) const {
-    run(source, destination, count, Direction::forward);
+    run(source, destination, count, /*forward=*/true);
 }
 
 template <class T>
 void Rotation::invert(const T* source, T* destination, std::size_t count) const {
-    run(source, destination, count, Direction::backward);
+    run(source, destination, count, /*forward=*/false);
 }
 
 template void Rotation::apply(const float*, float*, std::size_t) const;

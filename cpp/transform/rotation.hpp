@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/buffer.hpp"
+#include "simd/rows.hpp"
 
 namespace assocmem {
 
@@ -33,8 +34,6 @@ class Rotation {
     void invert(const T* source, T* destination, std::size_t count) const;
 
   private:
-    enum class Direction { forward, backward };
-
     // A transform of `length` elements from `offset` on, or a crossing of the row's two halves.
     struct Step {
         bool crosses;
@@ -47,7 +46,9 @@ class Rotation {
     template <class T>
     const T* table() const;
     template <class T>
-    void run(const T* source, T* destination, std::size_t count, Direction direction) const;
+    void run(const T* source, T* destination, std::size_t count, bool forward) const;
+    template <class T>
+    void run_batch(Rows<T> rows, bool forward, Lookahead ahead) const;
 
     std::size_t dim_;
     std::uint64_t seed_;
