@@ -76,10 +76,10 @@ ASSOCMEM_INLINE void store(T* destination, V vector) {
     __builtin_memcpy(destination, &vector, sizeof vector);
 }
 
-// Keeps gcc from loading a vector again for each instruction that uses it.
+// Keeps gcc from loading a vector again for each instruction that uses it. That pays only on AVX2.
 template <class V>
 ASSOCMEM_INLINE V in_register(V vector) {
-#if defined(__AVX2__)
+#if defined(__AVX2__) && !defined(__AVX512F__)
     __asm__("" : "+v"(vector));
 #endif
     return vector;
