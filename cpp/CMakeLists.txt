@@ -6,8 +6,12 @@ function(assocmem_configure target)
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   # Results must not depend on which multiplications the compiler chooses to fuse.
-  target_compile_options(${target} PRIVATE
-    -ffp-contract=off -Wall -Wextra -Wshadow $<$<BOOL:${ASSOCMEM_WERROR}>:-Werror>)
+  if(MSVC)
+    set(options /clang:-ffp-contract=off /W4 /D_CRT_SECURE_NO_WARNINGS)
+  else()
+    set(options -ffp-contract=off -Wall -Wextra -Wshadow)
+  endif()
+  target_compile_options(${target} PRIVATE ${options} $<$<BOOL:${ASSOCMEM_WERROR}>:-Werror>)
 endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS
@@ -26,17 +30,19 @@ target_include_directories(assocmem_c_api INTERFACE
 find_package(Threads REQUIRED)
 target_link_libraries(assocmem_core PUBLIC assocmem::c_api Threads::Threads)
 
+# Without optimisation the kernels would call inline functions, of which the linker keeps one copy:
+# perhaps the AVX-512 one, for all targets.
+set(ASSOCMEM_KERNEL_OPTIONS -O2 CACHE STRING "Compiler options of the kernels, outside Release")
+
 # Compiles every source in simd/ once more, for one instruction set.
 function(assocmem_add_kernels name vector_bytes)
   file(GLOB sources CONFIGURE_DEPENDS simd/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_library(assocmem_${name} OBJECT ${sources})
   assocmem_configure(assocmem_${name})
   target_compile_definitions(assocmem_${name} PRIVATE
     ASSOCMEM_TARGET=${name} ASSOCMEM_VECTOR_BYTES=${vector_bytes})
-  target_compile_options(assocmem_${name} PRIVATE ${ARGN})
+  target_compile_options(assocmem_${name} PRIVATE
+    ${ARGN} "$<$<NOT:$<CONFIG:Release>>:${ASSOCMEM_KERNEL_OPTIONS}>")
   target_sources(assocmem_core PRIVATE $<TARGET_OBJECTS:assocmem_${name}>)
 endfunction()
 
