@@ -1,0 +1,8 @@
+# A C++ program on the core alone, built the way that a C++ user would.
+cmake_minimum_required(VERSION 3.20)
+project(check LANGUAGES CXX)
+
+add_subdirectory(../.. assocmem)
+
+add_executable(check golden.cpp main.cpp threads.cpp)
+target_link_libraries(check PRIVATE assocmem::core)

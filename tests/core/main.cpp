@@ -1,0 +1,18 @@
+#include <cstdio>
+
+#include "checks.hpp"
+#include "runtime/target.hpp"
+
+int main(int count, char** arguments) try {
+    require(count == 2, "the only argument is a folder for the golden values");
+    for (const assocmem::Target target : assocmem::supported_targets()) {
+        const std::string name(assocmem::target_name(target));
+        assocmem::use_target(name);
+        write_golden(std::string(arguments[1]) + "/" + name);
+    }
+    check_threads();
+    return 0;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+}
