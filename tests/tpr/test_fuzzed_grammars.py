@@ -46,7 +46,7 @@ def test_mutated_text():
 @pytest.mark.parametrize(
     ("text", "size", "expected"),
     [
-        ("S -> " + "a " * 20_000, 64, "the limit is"),
+        ("S -> " + "a " * 250_002, 2, "250,001 branchings"),
         ("S -> a\\" + " " * 100_000 + "b", 2, "sound"),
         ("S -> a" + "\u0301\u0316" * 100_000, 1, "over 256 characters"),
         ("S" * 500_000 + " -> " + "a " * 50_000, 2, "over 256 characters"),

@@ -9,6 +9,7 @@ import numpy as np
 from assocmem._arrays import Array
 from assocmem.tpr._rules import NULL, Rule, Token, malformed
 
+MAX_BRANCHINGS = 250_000
 MAX_REWRITES = 10_000_000
 
 
@@ -38,6 +39,10 @@ class NormalForm:
     """
 
     def __init__(self, start: str, rules: list[Rule]) -> None:
+        if (count := sum(len(rule.daughters) - 1 for rule in rules)) > MAX_BRANCHINGS:
+            raise ValueError(
+                f"the rules make {count:,} branchings in two; the limit is {MAX_BRANCHINGS:,}"
+            )
         self._mothers = {rule.mother.text: rule.mother for rule in rules}
         self._words: dict[str, str] = {}
         branchings, renamings = self._binarise(rules)
