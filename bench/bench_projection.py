@@ -1,5 +1,6 @@
 """Context as projection"""
 
+import tracemalloc
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -228,7 +229,11 @@ def test_subspace(row, rng, operation):
     }[operation]
     close(*(rows.T @ (rows @ vectors[-1]) for rows in (ours(), peer())))
     row.race(ours, peer, rounds=2)
-    row.record(peak_megabytes=peak_megabytes(ours))
+    # Resident memory would miss what the factorising thread's allocator has kept.
+    tracemalloc.start()
+    ours()
+    row.record(peak_megabytes=tracemalloc.get_traced_memory()[1] / 2**20)
+    tracemalloc.stop()
 
 
 def zipf_text(rng, count):

@@ -48,6 +48,8 @@ class Codebook(Saveable, saved_as="Codebook"):
     (2, 2)
     """
 
+    _are_units = False
+
     def __init__(self, names: Iterable[Name], vectors: ArrayLike) -> None:
         self._fill(names, as_floats(vectors, "vectors").copy())
 
@@ -71,6 +73,7 @@ class Codebook(Saveable, saved_as="Codebook"):
         if not np.isfinite(self._lengths).all():
             raise OverflowError(f"vectors holds one whose length is too large for {vectors.dtype}")
         self._lengths[self._lengths == 0] = 1
+        self._are_units = bool(abs(self._lengths - 1).max() <= 4 * np.finfo(vectors.dtype).eps)
 
     @classmethod
     def random(cls, names: Iterable[Name], dim: int, *, seed: int = 0) -> Codebook:
@@ -203,17 +206,20 @@ class Codebook(Saveable, saved_as="Codebook"):
 
     def _blocks(self, rows: Array) -> Iterable[slice]:
         # Scores that stay in the cache, but enough rows to pay for reading the table.
-        return blocks(len(rows), 8 * max(self._vectors.shape), minimum=64)
+        return blocks(len(rows), 4 * max(self._vectors.shape), minimum=64)
 
     def _plain_cosines(self, x: Any) -> Array | None:
         if not (square := plain_square(x, self.dim)):
             return None
-        cosines: Array = self._products(x / math.sqrt(square)) / self._lengths
-        return cosines
+        return self._unit_cosines(x / math.sqrt(square))
 
     def _cosines(self, rows: Array, name: str) -> Array:
-        cosines = self._products(rows / nonzero_lengths(rows, name)[:, None])
-        cosines /= self._lengths
+        return self._unit_cosines(rows / nonzero_lengths(rows, name)[:, None])
+
+    def _unit_cosines(self, units: Array) -> Array:
+        cosines = self._products(units)
+        if not self._are_units:
+            cosines /= self._lengths
         return cosines
 
     def _row(self, position: int) -> Array:

@@ -241,7 +241,7 @@ def _pairs(weights: Array, context: Array | None) -> Array:
     """Return the matrix from cues to items in one context, or over all of them."""
     pairs: Array = weights[-1]
     if context is not None:
-        pairs = context.dot(weights[:-1].reshape(len(context), -1)).reshape(pairs.shape)
+        pairs = (context @ weights[:-1].reshape(len(context), -1)).reshape(pairs.shape)
     return pairs
 
 

@@ -36,7 +36,7 @@ def measure(x: ArrayLike, basis: ArrayLike) -> Array:
     rows, batch = as_rows(as_floats(x, "x"), "x", axes.shape[1])
     result = np.empty((len(rows), len(axes)), np.result_type(rows.real, axes.real))
     adjoint = axes.conj().T
-    for block in blocks(len(rows), 32 * axes.shape[1], minimum=min(2 * len(axes), 256) or 1):
+    for block in blocks(len(rows), 8 * axes.shape[1], minimum=min(2 * len(axes), 256) or 1):
         sizes = nonzero_lengths(rows[block], "x")
         amplitudes = np.abs(rows[block] @ adjoint, out=result[block])
         amplitudes /= sizes[:, None]

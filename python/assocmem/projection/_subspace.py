@@ -222,10 +222,10 @@ class Subspace(Saveable, saved_as="Subspace"):
 
     def _blocks(self, rows: Array) -> Iterable[slice]:
         # Blocks fit the cache, unless the basis is larger: then they must pay for reading it.
-        return blocks(len(rows), 32 * self.dim, minimum=min(2 * len(self._rows), 256) or 1)
+        return blocks(len(rows), 8 * self.dim, minimum=min(2 * len(self._rows), 256) or 1)
 
     def _coordinates(self, rows: Array) -> Array:
-        coordinates: Array = rows.dot(self._rows.conj().T)
+        coordinates: Array = rows @ self._rows.conj().T
         return coordinates
 
     def _project(self, rows: Array, out: Array | None = None) -> Array:
