@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "bindings/exact_keys.hpp"
+
 namespace assocmem::bindings {
 namespace {
 
@@ -31,64 +33,6 @@ std::optional<Scalar> scalar_of(const py::dtype& dtype) {
 std::string describe(const Shape& shape) { return py::str(py::tuple(py::cast(shape))); }
 
 Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
-
-std::uint64_t digest_integer(py::handle key) {
-    const auto number = py::reinterpret_steal<py::object>(PyNumber_Index(key.ptr()));
-    if (!number) throw py::error_already_set();
-    int overflow = 0;
-    const long long small = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
-    if (overflow == 0) return digest(static_cast<std::uint64_t>(small), small < 0);
-    const unsigned long long large = PyLong_AsUnsignedLongLong(number.ptr());
-    if (PyErr_Occurred() == nullptr) return digest(large, false);
-    PyErr_Clear();
-    throw std::overflow_error("integer keys must be from -2**63 to 2**64 - 1");
-}
-
-std::uint64_t digest_bytes(const char* data, py::ssize_t size, KeyKind kind) {
-    return digest(std::as_bytes(std::span(data, static_cast<std::size_t>(size))), kind);
-}
-
-std::uint64_t digest_text(py::handle key) {
-    if (PyUnicode_IS_ASCII(key.ptr())) {
-        return digest_bytes(static_cast<const char*>(PyUnicode_DATA(key.ptr())),
-                            PyUnicode_GET_LENGTH(key.ptr()), KeyKind::text);
-    }
-    // Lone surrogates, as in undecodable file names, are keys like any other.
-    const auto utf8 = py::reinterpret_steal<py::object>(
-        PyUnicode_AsEncodedString(key.ptr(), "utf-8", "surrogatepass"));
-    if (!utf8) throw py::error_already_set();
-    return digest_bytes(PyBytes_AS_STRING(utf8.ptr()), PyBytes_GET_SIZE(utf8.ptr()), KeyKind::text);
-}
-
-std::uint64_t digest_key(py::handle key, std::size_t index) {
-    PyObject* object = key.ptr();
-    if (PyUnicode_Check(object)) return digest_text(key);
-    if (PyBytes_Check(object)) {
-        return digest_bytes(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object), KeyKind::bytes);
-    }
-    if (PyIndex_Check(object) && !PyBool_Check(object)) return digest_integer(key);
-    throw py::type_error("keys must be int, str, bytes or rows of numbers: key " +
-                         std::to_string(index) + " is " + std::string(py::repr(key)));
-}
-
-KeyBatch read_objects(const py::object& keys) {
-    const bool lone = !py::isinstance<py::list>(keys);
-    const std::size_t count = lone ? 1 : py::len(keys);
-    Array<std::uint64_t> digests(static_cast<py::ssize_t>(count));
-    std::uint64_t* out = digests.mutable_data();
-    for (std::size_t i = 0; i < count; ++i) {
-        // Checked each time: a signal handler or an __index__ method could shorten the list.
-        const auto key = lone ? keys
-                              : py::reinterpret_borrow<py::object>(
-                                    PyList_GetItem(keys.ptr(), static_cast<py::ssize_t>(i)));
-        if (!key || (i % 65536 == 65535 && PyErr_CheckSignals() != 0))
-            throw py::error_already_set();
-        out[i] = digest_key(key, i);
-    }
-    return {{InputMatrix::contiguous(out, Scalar::uint64, count, 1), std::move(digests)},
-            Keys::Form::digests,
-            lone ? Shape{} : Shape{static_cast<py::ssize_t>(count)}};
-}
 
 // Reads a lone vector of `width` Python floats, or a lone float if `width` is 0. In a loop over
 // single keys, making an array of each would take longer than the whole call.
@@ -146,8 +90,9 @@ MatrixBatch read_matrix(py::array array, bool holds_vectors) {
 
 KeyBatch read_keys(const Hash& hash, const py::object& keys) {
     const bool exact = hash.dim() == 0;
-    if (exact && !py::isinstance<py::array>(keys)) return read_objects(keys);
-    if (auto point = exact ? std::nullopt : read_floats(keys, hash.dim())) {
+    if (exact) {
+        if (auto digests = read_digests(keys)) return std::move(*digests);
+    } else if (auto point = read_floats(keys, hash.dim())) {
         return {std::move(*point), Keys::Form::vectors, {}};
     }
     const py::array array = read_array(keys, "keys");

@@ -2,26 +2,9 @@
 // dispatch and the making of a batch would take ten times as long as the work.
 #pragma once
 
-#include <optional>
-
-#include "bindings/support.hpp"
-#include "hashing/keys.hpp"
+#include "bindings/exact_keys.hpp"
 
 namespace assocmem::bindings {
-
-// The digest of an `int` that fits int64 or of an ASCII `str`. It runs no Python code.
-inline std::optional<std::uint64_t> plain_digest(PyObject* key) {
-    if (PyLong_CheckExact(key)) {
-        int overflow = 0;
-        const long long number = PyLong_AsLongLongAndOverflow(key, &overflow);
-        if (overflow == 0) return digest(static_cast<std::uint64_t>(number), number < 0);
-    } else if (PyUnicode_CheckExact(key) && PyUnicode_IS_ASCII(key)) {
-        const std::span text(static_cast<const std::byte*>(PyUnicode_DATA(key)),
-                             static_cast<std::size_t>(PyUnicode_GET_LENGTH(key)));
-        return digest(text, KeyKind::text);
-    }
-    return std::nullopt;
-}
 
 // Returns a Python function of one key, which gives `call(owner, digest)` if the key is plain and
 // the owner's hash exact, and None otherwise. `call` runs with the GIL held.

@@ -1,14 +1,29 @@
 #include "hashing/keys.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/buffer.hpp"
 
 namespace assocmem {
+namespace {
+
+// Whether `number` is exactly the integer whose 64 bits are given.
+bool same_number(double number, std::uint64_t bits) {
+    const std::uint64_t magnitude = number < 0 ? -bits : bits;
+    return number < 0x1p64 && static_cast<std::uint64_t>(std::abs(number)) == magnitude;
+}
+
+}  // namespace
 
 void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const {
     if (form != Form::vectors) {
         matrix.read(begin, end, out);
+        // Callers take a short run at a time, which hardware prefetching does not follow.
+        const auto* data = static_cast<const char*>(matrix.data);
+        for (std::size_t key = end; key < std::min(size(), 2 * end - begin); key += 8) {
+            __builtin_prefetch(data + static_cast<std::ptrdiff_t>(key) * matrix.row_stride);
+        }
         if (form == Form::digests) return;
         const bool is_signed = !matrix.holds_unsigned();
         for (std::uint64_t& key : std::span(out, end - begin)) {
@@ -16,7 +31,10 @@ void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const
         }
         return;
     }
+    // Integers that float64 would round, such as pairs of 64-bit ids, must still differ.
+    const bool wide = matrix.scalar == Scalar::int64 || matrix.scalar == Scalar::uint64;
     Buffer<double> row(matrix.columns);
+    Buffer<std::uint64_t> integers(wide ? matrix.columns : 0);
     for (std::size_t key = begin; key < end; ++key) {
         matrix.read(key, key + 1, row.data());
         bool finite = true;
@@ -25,7 +43,13 @@ void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const
             finite &= std::isfinite(entry);
         }
         if (!finite) require_finite();
-        *out++ = digest(std::as_bytes(std::span(row)), KeyKind::row);
+        *out = digest(std::as_bytes(std::span(row)), KeyKind::row);
+        if (!integers.empty()) {
+            matrix.read(key, key + 1, integers.data());
+            const bool rounded = !std::ranges::equal(row, integers, same_number);
+            if (rounded) *out = xxh64(std::as_bytes(std::span(integers)), *out);
+        }
+        ++out;
     }
 }
 

@@ -22,6 +22,8 @@ class Segments {
         return make_entry(start + multiply_high(bits, length), (bits & 1) != 0);
     }
 
+    const std::uint64_t* starts() const { return starts_.data(); }
+
   private:
     std::vector<std::uint64_t> starts_;
 };

@@ -49,7 +49,8 @@ std::uint64_t take_stripes(std::span<const std::byte>& input, std::uint64_t seed
 
 }  // namespace
 
-std::uint64_t xxh64(std::span<const std::byte> input, std::uint64_t seed) {
+// Flattened, so that `input` stays in registers.
+[[gnu::flatten]] std::uint64_t xxh64(std::span<const std::byte> input, std::uint64_t seed) {
     const std::size_t length = input.size();
     std::uint64_t state = (length >= 32 ? take_stripes(input, seed) : seed + prime5) + length;
     while (input.size() >= 8) state = absorb(state, take<std::uint64_t>(input));

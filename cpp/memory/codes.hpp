@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "hashing/hash.hpp"
 
@@ -32,6 +33,9 @@ class Codes {
     // Writes at least the lower triangle of the square B[begin:end] B[begin:end]'.
     virtual void overlaps(std::size_t /*begin*/, std::size_t /*end*/, std::int32_t* /*out*/) const {
     }
+
+    // If the codes use few of the rows, numbers those 0, 1, ... and returns their old numbers.
+    virtual std::optional<Buffer<std::uint32_t>> drop_unused_rows() { return std::nullopt; }
 
     // A code and its negative have the same fingerprint, and opposite first signs.
     struct Signature {

@@ -138,11 +138,23 @@ FitReport Memory<T>::fit(const Keys& keys, const InputMatrix& values, const FitO
     require_pairs(keys, values, nullptr);
     const auto codes = make_codes(Use::repeatedly);
     codes->encode(keys, 0, keys.size());
+    const auto used = codes->drop_unused_rows();
+    const std::size_t rows = used ? used->size() : padded_rows(hash_->size());
+    const auto kept_row = [&](std::size_t row) {
+        return &weights_[(used ? (*used)[row] : row) * width_];
+    };
+    Buffer<T> trial(rows * width_, 0);
+
     const std::unique_lock lock(mutex_);
-    Buffer<T> trial = options.warm_start ? weights_ : Buffer<T>(weights_.size(), 0);
+    if (options.warm_start) {
+        for (std::size_t row = 0; row < rows; ++row)
+            std::copy_n(kept_row(row), width_, &trial[row * width_]);
+    }
     const FitReport report = solve<T>(*codes, values, trial, options);
     if (report.outcome == FitOutcome::converged || !options.strict) {
-        std::ranges::copy(trial, weights_.begin());
+        if (used && !options.warm_start) std::ranges::fill(weights_, 0);
+        for (std::size_t row = 0; row < rows; ++row)
+            std::copy_n(&trial[row * width_], width_, kept_row(row));
     }
     return report;
 }

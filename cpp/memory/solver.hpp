@@ -34,7 +34,7 @@ struct FitReport {
     std::optional<std::pair<std::size_t, std::size_t>> conflict;
 };
 
-// Changes `weights`, which have padded rows, in place. If `values` are integers, each must also
+// Changes `weights` in place. If `values` are integers, each must also
 // round back to itself.
 template <class T>
 FitReport solve(const Codes<T>& codes, const InputMatrix& values, std::span<T> weights,

@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <vector>
+#include <bit>
 
 #include "memory/codes.hpp"
 #include "runtime/interrupt.hpp"
@@ -63,6 +63,30 @@ class SparseCodes final : public Codes<T> {
         });
     }
 
+    std::optional<Buffer<std::uint32_t>> drop_unused_rows() override {
+        const std::span entries(entries_.data(), keys_ * active_);
+        if (entries.size() > hash_.size()) return std::nullopt;
+        Buffer<std::uint64_t> used(ceil_div(hash_.size(), 64), 0);
+        const auto bit = [](std::uint32_t entry) { return std::uint64_t{1} << row_of(entry) % 64; };
+        for (const std::uint32_t entry : entries) used[row_of(entry) / 64] |= bit(entry);
+
+        Buffer<std::uint32_t> rows, rows_before(used.size());
+        for (std::size_t word = 0; word < used.size(); ++word) {
+            rows_before[word] = rows.size();
+            for (std::uint64_t rest = used[word]; rest != 0; rest &= rest - 1) {
+                rows.push_back(64 * word + std::countr_zero(rest));
+            }
+        }
+        parallel_for(entries.size(), grain_for(5), [&](std::size_t begin, std::size_t end) {
+            for (std::uint32_t& entry : entries.subspan(begin, end - begin)) {
+                const std::size_t word = row_of(entry) / 64;
+                const auto rank = rows_before[word] + std::popcount(used[word] & (bit(entry) - 1));
+                entry = make_entry(rank, is_negative(entry));
+            }
+        });
+        return rows;
+    }
+
     typename Codes<T>::Signature signature(std::size_t key) const override {
         const std::uint32_t negative = *slab(0, key, key + 1).data & 1;
         std::uint64_t fingerprint = 0;
@@ -76,7 +100,7 @@ class SparseCodes final : public Codes<T> {
     }
 
   private:
-    // At least two slabs, for threads, and more while their weights exceed the cache.
+    // At least four slabs, for threads, and more while their weights exceed the cache.
     std::size_t slab_depth() const {
         constexpr std::size_t cached_bytes = 4 << 20;
         const std::size_t bytes = hash_.size() * width_ * sizeof(T);

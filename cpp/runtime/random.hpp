@@ -15,13 +15,17 @@ class Random {
   public:
     explicit Random(std::uint64_t seed) : state_(seed) {}
 
-    static constexpr std::uint64_t mix(std::uint64_t bits) {
+    static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
+
+    // Takes one word or, in kernels, a vector of them.
+    template <class Words>
+    [[gnu::always_inline]] static constexpr Words mix(Words bits) {
         bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
         bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
         return bits ^ (bits >> 31);
     }
 
-    std::uint64_t next() { return mix(state_ += 0x9e3779b97f4a7c15); }
+    std::uint64_t next() { return mix(state_ += increment); }
     std::uint64_t below(std::uint64_t bound) { return multiply_high(next(), bound); }
 
   private:

@@ -95,6 +95,18 @@ def test_similar_keys_get_independent_codes(keys, active):
     assert overlaps.std() == pytest.approx(1, abs=0.02)
 
 
+def test_rows_of_integers_that_float64_would_round_stay_apart():
+    rows = np.array([[1, 2**60], [1, -(2**60)], [1, 2**60 + 1], [1, 2**60 + 2], [1, 1 - 2**60]])
+    codes = HASH.encode(rows)
+    assert len(np.unique(codes, axis=0)) == 5
+    assert_array_equal(codes[:2], HASH.encode(rows[:2].astype(float)))
+    assert_array_equal(codes[2:4], HASH.encode(rows[2:4].astype(np.uint64)))
+
+
+def test_a_list_of_arrays_holds_rows():
+    assert_array_equal(HASH.encode(list(np.eye(2, dtype=int))), HASH.encode(np.eye(2)))
+
+
 def test_rows_reach_past_32_bits():
     rows, _ = am.ExactHash(2**40, active=4).entries(range(100))
     assert_array_equal(rows // 2**38, np.tile(range(4), (100, 1)))
@@ -117,3 +129,19 @@ def test_rows_reach_past_32_bits():
 def test_bad_keys_are_refused(keys, error, message):
     with pytest.raises(error, match=message):
         HASH.encode(keys)
+
+
+@pytest.mark.parametrize("size", [100, 2**32 - 1, 2**35 + 3, 2**40])
+@pytest.mark.parametrize("active", [1, 5, 8, 9, 70])
+def test_batches_get_the_entries_of_lone_keys(size, active, target):
+    hash = am.ExactHash(size, active=active)
+    alone = np.stack([hash.entries(key) for key in range(300)], axis=1)
+    assert np.array_equal(hash.entries(np.arange(300)), alone)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_string_arrays_hold_the_keys_of_their_lists(order):
+    words = np.array(["", "a", "a\0b", "naïve", "猫", "\udc80", "😀", "x" * 40], order + "U40")
+    hash = am.ExactHash(128)
+    for array in (words, words[::-2], words[:0], words[:1].astype("U1")):
+        assert np.array_equal(hash.bits(array), hash.bits(array.tolist()))

@@ -25,7 +25,7 @@ def test_a_load_of_nine_tenths_holds(target, rng, active, value_dim, dtype, tol)
     "hash", [am.SignHash(30, 300), am.TopHash(30, 300, 20), am.BucketHash(30, 37, 3)], ids=repr
 )
 @pytest.mark.parametrize("warm_start", [False, True])
-@pytest.mark.parametrize("count", [100, 700])
+@pytest.mark.parametrize("count", [6, 100, 700])
 def test_the_change_is_the_least_squares_one_of_least_norm(rng, hash, warm_start, count):
     keys, values = rng.standard_normal((count, 30)), rng.standard_normal((count, 2))
     memory = am.Memory(hash, 2, dtype=np.float64)
@@ -34,7 +34,7 @@ def test_the_change_is_the_least_squares_one_of_least_norm(rng, hash, warm_start
     report = memory.fit(keys, values, warm_start=warm_start, strict=False)
     change = np.linalg.lstsq(codes, values - codes @ start, rcond=1e-10)[0]
     assert_allclose(memory.weights, start + change, atol=1e-7)
-    assert report.converged == (count == 100)
+    assert report.converged == (count <= 100)
 
 
 @pytest.mark.parametrize("active", [None, 8])

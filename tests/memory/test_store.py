@@ -73,8 +73,9 @@ def test_where_broadcasts_and_ignores_the_other_values():
     assert memory.recall(2)[0] == pytest.approx(4)
 
 
-def test_an_empty_batch():
-    memory = am.Memory(am.SignHash(3, 64), 2)
+@pytest.mark.parametrize("hash", [am.SignHash(3, 64), am.BucketHash(3, 4, 4)], ids=repr)
+def test_an_empty_batch(hash):
+    memory = am.Memory(hash, 2)
     memory.store([], [])
     assert memory.fit([], []).iterations == 0
     assert memory.recall(np.zeros((0, 3))).shape == (0, 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from assocmem import _core
 from assocmem._arguments import check_int, check_seed
-from assocmem._arrays import as_array, as_numbers
+from assocmem._arrays import as_array, as_numbers, contiguous
 from assocmem.hashing._base import MAX_ACTIVE, MAX_DENSE_SIZE, MAX_SPARSE_SIZE, Hash
 
 _LONE_KEYS = (int, str, bytes, np.integer)
@@ -18,8 +18,8 @@ class ExactHash(Hash, saved_as="ExactHash"):
 
     Keys are integers from -2**63 to 2**64 - 1, strings, bytes, or rows of numbers, and they go by
     value: ``7`` and ``np.int32(7)`` are one key, while ``7``, ``"7"`` and ``b"7"`` are three. Rows
-    compare as float64, and strings code point by code point, as in a dict. A flat list or array of
-    integers is a batch of keys; one of floats or booleans is a single row.
+    compare by their numbers, and strings by their code points, as in a dict. A flat list or array
+    of integers is a batch of keys; one of floats or booleans is a single row.
 
     Parameters
     ----------
@@ -52,7 +52,7 @@ class ExactHash(Hash, saved_as="ExactHash"):
         super().__init__(native, size=size, active=active, seed=seed)
 
     def _read_keys(self, keys: Any) -> object:
-        if isinstance(keys, _LONE_KEYS):
+        if type(keys) is list or isinstance(keys, _LONE_KEYS):
             return keys
         if isinstance(keys, (bytearray, memoryview)):
             return bytes(keys)
@@ -60,18 +60,9 @@ class ExactHash(Hash, saved_as="ExactHash"):
             array = as_array(keys, "keys")
             if array.ndim > 1 or array.dtype.kind not in "OSUT":
                 return as_numbers(array, "keys")
+            if array.ndim == 1 and array.dtype.kind == "U":
+                return contiguous(array, array.dtype.newbyteorder("="))
             keys = array.tolist()
         if isinstance(keys, (str, bytes)) or not isinstance(keys, Iterable):
             return keys
-        keys = keys if type(keys) is list else list(keys)
-        return as_numbers(keys, "keys") if _holds_rows(keys) else keys
-
-
-def _holds_rows(keys: list[Any]) -> bool:
-    """Tell a row, or a list of rows, from a list of integers, strings and bytes."""
-    if not keys or isinstance(keys[0], (str, bytes)):
-        return False
-    kinds = set(map(type, keys))
-    if any(issubclass(kind, (str, bytes, type(None))) for kind in kinds):
-        return False
-    return not all(issubclass(kind, (int, np.integer)) and kind is not bool for kind in kinds)
+        return list(keys)
