@@ -97,7 +97,8 @@ std::optional<KeyBatch> read_strings(const py::array& array) {
             ascii[at] = static_cast<std::byte>(text[at]);
         }
         out = all_bits < 128 ? digest({ascii, ascii + length}, KeyKind::text)
-                             : digest_text(checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text, length)));
+                             : digest_text(checked(
+                                   PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text, length)));
         return true;
     });
 }
@@ -110,7 +111,10 @@ std::optional<KeyBatch> read_digests(const py::object& keys) {
         const auto array = py::reinterpret_borrow<py::array>(keys);
         return array.dtype().kind() == 'U' ? read_strings(array) : std::nullopt;
     }
-    return collect(1, {}, [&](py::ssize_t, std::uint64_t& out) { out = digest_key(keys, 0); return true; });
+    return collect(1, {}, [&](py::ssize_t, std::uint64_t& out) {
+        out = digest_key(keys, 0);
+        return true;
+    });
 }
 
 }  // namespace assocmem::bindings
