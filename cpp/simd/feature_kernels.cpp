@@ -6,10 +6,10 @@ namespace assocmem {
 namespace {
 
 template <class T>
-void rotate(const T* source, const T* flips, std::size_t length, T* block) {
+void rotate(T* block, std::size_t length, const T* flips) {
     hadamard(
         block, length,
-        [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(source + at) * load(flips + at); },
+        [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(block + at) * load(flips + at); },
         [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA { store(block + at, x); });
 }
 

@@ -7,8 +7,8 @@ namespace assocmem {
 
 template <class T>
 struct FeatureSteps {
-    // block = H (flips * source), where the source may be the block.
-    void (*rotate)(const T* source, const T* flips, std::size_t length, T* block);
+    // block = H (flips * block)
+    void (*rotate)(T* block, std::size_t length, const T* flips);
 
     // Writes amplitude * cos and sin of 2 pi (x * frequency + phase) for the first `count` entries
     // x of a block. The inputs are read in whole vectors. `sines` may be null.

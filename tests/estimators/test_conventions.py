@@ -17,7 +17,7 @@ from assocmem.sklearn import (
 )
 
 ESTIMATORS = [
-    HadamardRandomProjection(5),
+    HadamardRandomProjection(),
     FastfoodSampler(n_components=7),
     MemoryClassifier(n_components=256),
     MemoryRegressor(n_components=256),

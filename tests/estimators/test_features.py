@@ -60,8 +60,9 @@ def test_automatic_parameters_follow_scikit_learn(rng):
     X = rng.normal(size=(30, 400)) + np.arange(400) / 100
     ours, theirs = HadamardRandomProjection(eps=0.5), GaussianRandomProjection(eps=0.5)
     assert ours.fit(X).n_components_ == theirs.fit(X).n_components_
-    with pytest.raises(ValueError, match="eps"):
-        HadamardRandomProjection().fit(X)
+    whole = HadamardRandomProjection().fit_transform(X)
+    assert whole.shape == (30, 512)
+    assert_allclose(whole @ whole.T, X @ X.T)
     expected = FastfoodSampler(1 / (400 * X.var())).fit_transform(X)
     assert_allclose(FastfoodSampler("scale").fit_transform(X), expected, atol=1e-9)
 

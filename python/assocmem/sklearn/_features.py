@@ -26,6 +26,10 @@ from assocmem.sklearn._inputs import (
 MAX_WIDTH = 2**24
 
 
+def _block_length(width: int) -> int:
+    return max(64, 1 << (width - 1).bit_length())
+
+
 class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Rounds of sign flips and transforms. A few only mix, and each later one gives projections."""
 
@@ -65,7 +69,7 @@ class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _draw_flips(self, projections: int, random: np.random.RandomState) -> tuple[int, int]:
         """Draw the signs, and return the length of a block and how many rounds are read."""
         width = check_int(self.n_features_in_, "the number of features", maximum=MAX_WIDTH)
-        block = max(64, 1 << (width - 1).bit_length())
+        block = _block_length(width)
         # Smaller blocks need more rounds before sparse samples project like any others.
         mixing = 2 if block >= 1024 else 3 if block >= 256 else 4
         rounds = -(-projections // block)
@@ -89,7 +93,8 @@ class HadamardRandomProjection(_RandomFeatures):
     ----------
     n_components
         The width of the output, at most 2**24. ``"auto"`` takes the Johnson-Lindenstrauss bound
-        for the number of samples and `eps`.
+        for the number of samples and `eps`, but no more than the input's width rounded up to a
+        power of two (64 or more), where distances are kept exactly.
     random_state
         An integer, a ``RandomState``, or None for NumPy's global one.
     eps
@@ -120,12 +125,8 @@ class HadamardRandomProjection(_RandomFeatures):
         if isinstance(self.n_components, str):
             check_choice(self.n_components, "n_components", ["auto"])
             eps = check_float(self.eps, "eps", above=0, below=1)
-            components = int(johnson_lindenstrauss_min_dim(count, eps=eps))
-            if not 0 < components <= width:
-                raise ValueError(
-                    f"eps={eps} with {count} sample(s) needs {components} components, and X has "
-                    f"{width} feature(s): raise eps or give n_components"
-                )
+            bound = int(johnson_lindenstrauss_min_dim(count, eps=eps))
+            components = min(max(1, bound), _block_length(width))
         else:
             components = check_int(self.n_components, "n_components", maximum=MAX_WIDTH)
         block, _ = self._draw_flips(components, random)
