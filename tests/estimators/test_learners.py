@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from assocmem.sklearn import MemoryClassifier, MemoryRegressor
+from support import run_example
 
 each_solver = pytest.mark.parametrize("solver", ["ridge", "delta"])
 
@@ -105,3 +106,10 @@ def test_eight_threads_lose_nothing(digits):
         list(pool.map(lambda rows: model.partial_fit(X[rows], y[rows]).predict(X[:2]), batches))
     expected = MemoryClassifier(n_components=128).partial_fit(X, y)
     assert_array_equal(model.decision_function(test_X), expected.decision_function(test_X))
+
+
+def test_the_example(tmp_path):
+    ridge, delta = run_example("continual_learning.py", cwd=tmp_path).splitlines()
+    assert ridge.endswith("100.0% the same predictions")
+    assert not delta.endswith("100.0% the same predictions")
+    assert (tmp_path / "continual_learning.png").exists()
