@@ -1,6 +1,5 @@
 // These functions take the user's own arguments, so that a short call spends no time in Python.
-// They return None for anything but dense arrays, and Python then converts it or says what is
-// wrong.
+// They return None for all but dense arrays, and Python then converts them or says what is wrong.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -16,6 +15,9 @@ namespace {
 
 using NumPy = py::detail::npy_api;
 
+// NumPy writes the native byte order in more than one way, but the other in just this one.
+constexpr char swapped = std::endian::native == std::endian::little ? '>' : '<';
+
 // Shorter calls keep the GIL: they end sooner than it changes hands.
 constexpr py::ssize_t brief_bytes = 16 << 10;
 
@@ -24,7 +26,7 @@ std::optional<py::array> as_dense(py::handle object) {
     if (Py_TYPE(object.ptr()) != NumPy::get().PyArray_Type_) return {};
     auto array = py::reinterpret_borrow<py::array>(object);
     constexpr int wanted = NumPy::NPY_ARRAY_C_CONTIGUOUS_ | NumPy::NPY_ARRAY_ALIGNED_;
-    if ((array.flags() & wanted) != wanted || array.dtype().byteorder() != '=') return {};
+    if ((array.flags() & wanted) != wanted || array.dtype().byteorder() == swapped) return {};
     return array;
 }
 
@@ -86,10 +88,10 @@ py::object fill_as(const py::array& x, py::handle out, const Call& call) {
 template <class Call>
 py::object fill(const py::array& x, py::handle out, const Call& call) {
     const int type = x.dtype().num();
-    if (type == NumPy::NPY_FLOAT_ || type == NumPy::NPY_CFLOAT_)
-        return fill_as<float>(x, out, call);
-    if (type == NumPy::NPY_DOUBLE_ || type == NumPy::NPY_CDOUBLE_)
-        return fill_as<double>(x, out, call);
+    const bool is_single = type == NumPy::NPY_FLOAT_ || type == NumPy::NPY_CFLOAT_;
+    const bool is_double = type == NumPy::NPY_DOUBLE_ || type == NumPy::NPY_CDOUBLE_;
+    if (is_single) return fill_as<float>(x, out, call);
+    if (is_double) return fill_as<double>(x, out, call);
     return py::none();
 }
 

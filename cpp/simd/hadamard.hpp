@@ -53,7 +53,7 @@ ASSOCMEM_INLINE Vector<T> lane_stage(Vector<T> x, std::index_sequence<lane...> /
 template <class T, std::size_t stride = 1, std::size_t count>
 ASSOCMEM_INLINE void lane_stages(Vector<T> (&x)[count], std::size_t strides) {
     if constexpr (stride < lanes<T>) {
-        if (strides & stride) {
+        if (strides & stride) [[likely]] {
             ASSOCMEM_UNROLL
             for (Vector<T>& vector : x) {
                 vector = lane_stage<T, stride>(vector, std::make_index_sequence<lanes<T>>{});
@@ -63,8 +63,7 @@ ASSOCMEM_INLINE void lane_stages(Vector<T> (&x)[count], std::size_t strides) {
     }
 }
 
-// The stages among each `radix` vectors. Subtracting by multiply-add is exact, and uses other
-// pipes.
+// The stages among each `radix` vectors. A multiply-add subtracts exactly, and on other pipes.
 template <class T, std::size_t radix, std::size_t count>
 ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[count]) {
     if constexpr (radix > 1) {
@@ -145,13 +144,13 @@ ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, con
             }
         }
     }
-    with_constant<far_radix, max_radix>(near ? max_radix : far_radix,
-                                        [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
-                                            for (std::size_t at = 0; at < stride; at += lanes<T>) {
-                                                passes.progress(radix * vector_bytes);
-                                                butterflies<T, radix>(at, stride, 0, get, write);
-                                            }
-                                        });
+    const auto last_pass = [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t at = 0; at < stride; at += lanes<T>) {
+            passes.progress(radix * vector_bytes);
+            butterflies<T, radix>(at, stride, 0, get, write);
+        }
+    };
+    with_constant<far_radix, max_radix>(near ? max_radix : far_radix, last_pass);
 }
 
 }  // namespace

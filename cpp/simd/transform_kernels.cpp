@@ -19,7 +19,7 @@ struct ScaledRow {
         if constexpr (!std::is_integral_v<T>) {
             // Compared as integers, which keeps the test off the vector pipes.
             constexpr auto one = __builtin_bit_cast(BitsOf<T>, T{1});
-            if (__builtin_expect(__builtin_bit_cast(BitsOf<T>, scale) != one, 0)) x *= scale;
+            if (__builtin_bit_cast(BitsOf<T>, scale) != one) x *= scale;
         }
         access.put(destination + at, x);
     }

@@ -18,8 +18,13 @@
 
 #define ASSOCMEM_INLINE inline __attribute__((always_inline))
 #define ASSOCMEM_INLINE_LAMBDA __attribute__((always_inline))
-// For short loops of constant length. It compiles much faster than `unrolled`.
+// For short loops of constant length. It compiles much faster than `unrolled`, except under the
+// sanitizers, whose checks it would multiply.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define ASSOCMEM_UNROLL _Pragma("GCC unroll 1")
+#else
 #define ASSOCMEM_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 namespace assocmem {
 namespace {

@@ -77,6 +77,16 @@ def test_unaligned_and_mapped_arrays(tmp_path, rng):
         assert_array_equal(array, butterflies(x))
 
 
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", ["f4", "f8", "i8"])
+def test_a_byte_order_that_is_spelled_out(kind, order):
+    plain = np.arange(8, dtype=kind)
+    x = plain.astype(plain.dtype.newbyteorder(order))
+    assert_array_equal(am.Rotation(8).apply(x), am.Rotation(8).apply(plain))
+    assert_array_equal(am.fwht(x), butterflies(plain))
+    assert_array_equal(am.fwht(x, out=x), butterflies(plain))
+
+
 def test_dlpack_objects(rng):
     x, out = rng.standard_normal(64), np.zeros(64)
     assert_array_equal(am.fwht(Exporter(x)), butterflies(x))
