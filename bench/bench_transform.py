@@ -7,13 +7,13 @@ A case's limit is the larger of two times. One is a pass over its memory: NumPy 
 in place or into the same output, less NumPy's overhead for a call. The other is its additions, at
 the rate at which one core does arithmetic in a float32 matrix product (half that in float64),
 divided among the threads. That product counts a multiply-add as two operations, which matches a
-core with as many adders as multipliers. Shuffles, loads and stores are not counted.
+core with as many adders as multipliers. Shuffles, loads and stores are not counted. NumPy does
+not prefetch, so a case that waits for main memory can come out a little under its limit.
 """
 
 import functools
 import statistics
 import timeit
-from concurrent.futures import ThreadPoolExecutor
 
 import faiss
 import fht_cpu
@@ -48,16 +48,13 @@ def seconds_per_float32_addition():
 
 def limit_seconds(x, out, length, threads):
     additions = x.size * np.log2(length) * x.itemsize / 4
+
+    def pass_seconds(size):
+        parts = x.reshape(-1)[:size], out.reshape(-1)[:size]
+        return best_seconds(functools.partial(np.negative, *parts))
+
     # Each thread would pass over its share at once with the others.
-    shares = zip(np.split(x.reshape(-1), threads), np.split(out.reshape(-1), threads), strict=True)
-    if threads == 1 or x.nbytes < 32 * MEGABYTE:
-        memory = best_seconds(functools.partial(np.negative, *next(shares)))
-    else:
-        sides = list(zip(*shares, strict=True))
-        with ThreadPoolExecutor(threads) as pool:
-            memory = best_seconds(lambda: list(pool.map(np.negative, *sides)))
-    none = x.reshape(-1)[:0]
-    memory -= best_seconds(functools.partial(np.negative, none, none))
+    memory = pass_seconds(x.size // threads) - pass_seconds(2)
     return max(memory, additions * seconds_per_float32_addition() / threads)
 
 
