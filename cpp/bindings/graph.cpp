@@ -11,12 +11,6 @@ using graph::History;
 using graph::MassGraph;
 using graph::Options;
 
-template <class Call>
-auto without_gil(const Call& call) {
-    const WithoutGil released;
-    return call();
-}
-
 py::object to_pair(EdgeLabels&& edges, bool as_objects) {
     return py::make_tuple(to_array(std::move(edges.us), as_objects),
                           to_array(std::move(edges.vs), as_objects));

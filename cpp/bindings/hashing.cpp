@@ -11,27 +11,18 @@ using Shared = py::class_<Class, Bases..., std::shared_ptr<Class>>;
 
 Array<std::uint8_t> bits(const DenseHash& hash, const py::object& keys) {
     const KeyBatch batch = read_keys(hash, keys);
-    Array<std::uint8_t> out(batch.shape_with(ceil_div(hash.size(), 8)));
-    std::uint8_t* bytes = out.mutable_data();
-    {
-        const WithoutGil released;
-        hash.pack(batch.keys, bytes);
-    }
-    return out;
+    return filled<std::uint8_t>(batch.shape_with(ceil_div(hash.size(), 8)),
+                                [&](auto* out) { hash.pack(batch.keys, out); });
 }
 
 py::tuple entries(const SparseHash& hash, const py::object& keys) {
     const KeyBatch batch = read_keys(hash, keys);
     const Shape shape = batch.shape_with(hash.active());
     Array<std::int64_t> rows(shape);
-    Array<std::int8_t> signs(shape);
     std::int64_t* row_data = rows.mutable_data();
-    std::int8_t* sign_data = signs.mutable_data();
-    {
-        const WithoutGil released;
-        hash.list(batch.keys, row_data, sign_data);
-    }
-    return py::make_tuple(rows, signs);
+    return py::make_tuple(rows, filled<std::int8_t>(shape, [&](auto* signs) {
+                              hash.list(batch.keys, row_data, signs);
+                          }));
 }
 
 }  // namespace

@@ -18,19 +18,14 @@ py::object numpy_scalar(T value) {
 template <class T>
 py::object recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim) {
     const KeyBatch batch = read_keys(memory.hash(), keys);
-    const auto recall_into = [&](T* values) {
-        const WithoutGil released;
-        memory.recall(batch.keys, values);
-    };
     const bool scalar = value_dim == 0 && memory.width() == 1;
     if (scalar && batch.shape.empty()) {
         T value = 0;
-        recall_into(&value);
+        without_gil([&] { memory.recall(batch.keys, &value); });
         return numpy_scalar(value);
     }
-    Array<T> out(scalar ? batch.shape : batch.shape_with(memory.width()));
-    recall_into(out.mutable_data());
-    return out;
+    return filled<T>(scalar ? batch.shape : batch.shape_with(memory.width()),
+                     [&](T* values) { memory.recall(batch.keys, values); });
 }
 
 template <class T>
@@ -70,20 +65,12 @@ void register_memory_of(py::module_& module, const char* name) {
         .def("fit", &fit<T>)
         .def("weights",
              [](const py::object& self) {
-                 const auto weights = self.cast<const Memory<T>&>().weights();
-                 Array<T> array(std::ssize(weights), weights.data(), self);
-                 array.attr("setflags")(false);
-                 return array;
+                 return borrowed(self.cast<const Memory<T>&>().weights(), self);
              })
         .def("copy_weights",
              [](const Memory<T>& memory) {
-                 Array<T> out(std::ssize(memory.weights()));
-                 const std::span<T> weights = mutable_view(out);
-                 {
-                     const WithoutGil released;
-                     memory.copy_weights(weights);
-                 }
-                 return out;
+                 const std::size_t count = memory.weights().size();
+                 return filled<T>({count}, [&](T* out) { memory.copy_weights({out, count}); });
              })
         .def("set_weights", [](Memory<T>& memory, const Array<T>& array) {
             const std::span<const T> weights = view(array);

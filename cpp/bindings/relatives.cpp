@@ -11,13 +11,8 @@ using Words = Array<std::uint64_t>;
 
 template <class Owner>
 Words copy_words(const Owner& owner) {
-    Words out(static_cast<py::ssize_t>(owner.words()));
-    const std::span<std::uint64_t> words = mutable_view(out);
-    {
-        const WithoutGil released;
-        owner.copy_words(words);
-    }
-    return out;
+    return filled<std::uint64_t>({owner.words()},
+                                 [&](auto* out) { owner.copy_words({out, owner.words()}); });
 }
 
 template <class Owner, void (Owner::*take)(std::span<const std::uint64_t>)>
@@ -30,13 +25,7 @@ void take_words(Owner& owner, const Words& array) {
 template <class T, void (BloomFilter::*answer)(const Keys&, T*) const>
 Array<T> ask(const BloomFilter& filter, const py::object& keys) {
     const KeyBatch batch = read_keys(filter.hash(), keys);
-    Array<T> out(batch.shape);
-    T* answers = out.mutable_data();
-    {
-        const WithoutGil released;
-        (filter.*answer)(batch.keys, answers);
-    }
-    return out;
+    return filled<T>(batch.shape, [&](T* answers) { (filter.*answer)(batch.keys, answers); });
 }
 
 bool add_one(BloomFilter& filter, std::uint64_t digest) {
@@ -77,25 +66,16 @@ void register_lernmatrix(py::module_& module) {
         .def("recall",
              [](const Lernmatrix& matrix, const py::array& keys) {
                  const MatrixBatch cues = read_matrix(keys, true);
-                 Array<bool> out({cues.matrix.rows, matrix.value_dim()});
-                 bool* values = out.mutable_data();
-                 {
-                     const WithoutGil released;
-                     matrix.recall(cues.matrix, values);
-                 }
-                 return out;
+                 return filled<bool>({cues.matrix.rows, matrix.value_dim()},
+                                     [&](bool* values) { matrix.recall(cues.matrix, values); });
              })
         .def("copy_words", &copy_words<Lernmatrix>)
         .def("set_words", &take_words<Lernmatrix, &Lernmatrix::set_words>);
 }
 
-// A read-only view, which keeps its owner alive.
 template <auto part>
 auto view_of(const py::object& self) {
-    const auto numbers = (self.cast<const Corrector&>().*part)();
-    Array<typename decltype(numbers)::value_type> array(std::ssize(numbers), numbers.data(), self);
-    array.attr("setflags")(false);
-    return array;
+    return borrowed((self.cast<const Corrector&>().*part)(), self);
 }
 
 // The values are the caller's to keep: they are here to have their shape checked first.
@@ -117,14 +97,10 @@ std::unique_ptr<Corrector> restore(const std::shared_ptr<Hash>& hash, std::size_
 py::tuple identify(const Corrector& corrector, const py::array& keys) {
     const KeyBatch batch = read_keys(corrector.hash(), keys);
     Array<std::int64_t> indices(batch.shape);
-    Array<double> agreements(batch.shape);
     std::int64_t* index_data = indices.mutable_data();
-    double* agreement_data = agreements.mutable_data();
-    {
-        const WithoutGil released;
-        corrector.identify(batch.keys, index_data, agreement_data);
-    }
-    return py::make_tuple(indices, agreements);
+    return py::make_tuple(indices, filled<double>(batch.shape, [&](double* agreements) {
+                              corrector.identify(batch.keys, index_data, agreements);
+                          }));
 }
 
 void register_corrector(py::module_& module) {

@@ -16,30 +16,16 @@ void take_pairs(NormalEquations& equations, const py::object& keys, const py::ar
     (equations.*method)(batch.keys, targets.matrix);
 }
 
-// These arrays are views, which the next change to the equations spoils.
-template <class T>
-Array<T> borrow(std::span<const T> data, const py::object& owner) {
-    return Array<T>(std::ssize(data), data.data(), owner);
-}
-
+// Like the other borrowed arrays here, this is spoilt by the next change to the equations.
 Array<std::int64_t> triangle(const py::object& self) {
     auto& equations = self.cast<NormalEquations&>();
-    const auto counts = [&] {
-        const WithoutGil released;
-        return equations.triangle();
-    }();
-    return borrow(counts, self);
+    return borrowed(without_gil([&] { return equations.triangle(); }), self);
 }
 
 Array<std::int32_t> overlaps(const CodeList& codes, std::size_t begin, std::size_t end) {
     if (begin > end || end > codes.size()) throw py::index_error("no such codes");
-    Array<std::int32_t> out({end - begin, end});
-    std::int32_t* counts = out.mutable_data();
-    {
-        const WithoutGil released;
-        codes.overlaps(begin, end, counts);
-    }
-    return out;
+    return filled<std::int32_t>({end - begin, end},
+                                [&](auto* counts) { codes.overlaps(begin, end, counts); });
 }
 
 // B x, or B' x if `transposed`.
@@ -49,22 +35,19 @@ Array<double> multiply(const CodeList& codes, const Array<double>& x, bool trans
         throw py::value_error("the matrix does not match the codes");
     }
     const auto width = static_cast<std::size_t>(x.shape(1));
-    Array<double> out({transposed ? size : codes.size(), width});
+    const std::size_t rows = transposed ? size : codes.size();
     const std::span<const double> factor = view(x);
-    const std::span<double> product = mutable_view(out);
-    {
-        const WithoutGil released;
+    return filled<double>({rows, width}, [&](double* product) {
         Buffer<double> weights(padded_rows(size) * width, 0);
         if (transposed) {
             codes.spread(factor.data(), width, weights.data());
-            std::copy_n(weights.begin(), product.size(), product.begin());
+            std::copy_n(weights.begin(), rows * width, product);
         } else {
             std::ranges::copy(factor, weights.begin());
-            std::ranges::fill(product, 0);
-            codes.recall(weights.data(), width, product.data());
+            std::fill_n(product, rows * width, 0);
+            codes.recall(weights.data(), width, product);
         }
-    }
-    return out;
+    });
 }
 
 }  // namespace
@@ -74,7 +57,7 @@ void register_ridge(py::module_& module) {
         .def("__len__", &CodeList::size)
         .def("words",
              [](const py::object& self) {
-                 return borrow(self.cast<const CodeList&>().words(), self);
+                 return borrowed(self.cast<const CodeList&>().words(), self);
              })
         .def("overlaps", &overlaps)
         .def("multiply", &multiply);
@@ -91,7 +74,7 @@ void register_ridge(py::module_& module) {
         .def("triangle", &triangle)
         .def("sums",
              [](const py::object& self) {
-                 return borrow(self.cast<const NormalEquations&>().sums(), self);
+                 return borrowed(self.cast<const NormalEquations&>().sums(), self);
              })
         .def("set_sums", [](NormalEquations& equations,
                             const Array<double>& sums) { equations.set_sums(view(sums)); })

@@ -40,4 +40,27 @@ class WithoutGil {
     InterruptScope interrupts_{check_signals};
 };
 
+template <class Call>
+auto without_gil(const Call& call) {
+    const WithoutGil released;
+    return call();
+}
+
+// A new array, which fill(data) writes without the GIL.
+template <class T, class Fill>
+Array<T> filled(py::array::ShapeContainer shape, const Fill& fill) {
+    Array<T> array(std::move(shape));
+    T* data = array.mutable_data();
+    without_gil([&] { fill(data); });
+    return array;
+}
+
+// A read-only view of the core's own data, which keeps `owner` alive.
+template <class T>
+Array<T> borrowed(std::span<const T> data, const py::object& owner) {
+    Array<T> array(std::ssize(data), data.data(), owner);
+    array.attr("setflags")(false);
+    return array;
+}
+
 }  // namespace assocmem::bindings
