@@ -7,6 +7,7 @@
 
 #include "runtime/random.hpp"
 #include "runtime/target.hpp"
+#include "simd/feature_kernels.hpp"
 #include "simd/projection_kernels.hpp"
 
 namespace assocmem {
@@ -63,7 +64,7 @@ float Projections::load(const Keys& keys, std::size_t key, float* block) const {
 
 void Projections::run(const Keys& keys, std::size_t begin, std::size_t end,
                       const std::function<void(const Round&)>& read) const {
-    const auto& kernel = kernels<ProjectionKernels>();
+    const FeatureSteps<float>& kernel = kernels<FeatureKernels>();
     const std::size_t group = std::min(end - begin, ceil_div(group_floats, block_));
     Buffer<float> blocks(group * block_);
     std::array<float, group_floats / smallest_block> energies;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "memory/codes.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
 #include "simd/overlap_kernels.hpp"
@@ -105,16 +106,8 @@ void CodeList::recall(const double* weights, std::size_t width, double* values) 
 }
 
 void CodeList::spread(const double* steps, std::size_t width, double* weights) const {
-    if (!dense()) {
-        return sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, width,
-                                    weights);
-    }
-    const std::size_t grain = 8 * grain_for((size_ + 4) * (width + 4));
-    parallel_for(stride_, grain, [&](std::size_t from, std::size_t to) {
-        sums().dense_spread({&words_[from], size_, to - from, stride_}, steps, width,
-                            weights + 64 * from * width);
-    });
-    std::fill(weights + hash_->size() * width, weights + 64 * stride_ * width, 0.0);
+    if (dense()) return spread_bits(bits(0, size_), hash_->size(), steps, width, weights);
+    sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, width, weights);
 }
 
 void CodeList::overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const {

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "hashing/hash.hpp"
+#include "simd/bit_rows.hpp"
 
 namespace assocmem {
 
@@ -44,6 +45,11 @@ class Codes {
     };
     virtual Signature signature(std::size_t key) const = 0;
 };
+
+// weights += codes' steps, for dense codes of `size` entries, on all threads.
+template <class T>
+void spread_bits(const BitRows& codes, std::size_t size, const T* steps, std::size_t width,
+                 T* weights);
 
 // Whether B is used once, or many times by the solver, which repays a slower layout.
 enum class Use { once, repeatedly };

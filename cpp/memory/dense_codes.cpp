@@ -10,6 +10,11 @@
 namespace assocmem {
 namespace {
 
+// Whole cache lines of the codes, enough of them to be worth a thread.
+std::size_t word_grain(std::size_t keys, std::size_t width) {
+    return 8 * grain_for((keys + 4) * (width + 4));
+}
+
 // One bit for each entry of a code.
 template <class T>
 class DenseCodes final : public Codes<T> {
@@ -33,7 +38,8 @@ class DenseCodes final : public Codes<T> {
             });
         }
         // Too few keys to share out, so share out the rows, and add the parts in a fixed order.
-        const std::size_t grain = std::max(word_grain(end - begin), ceil_div(words_, most_parts));
+        const std::size_t grain =
+            std::max(word_grain(end - begin, width_), ceil_div(words_, most_parts));
         const std::size_t length = (end - begin) * width_;
         Buffer<T> parts((ceil_div(words_, grain) - 1) * length);
         parallel_for(words_, grain, [&](std::size_t from, std::size_t to) {
@@ -50,11 +56,7 @@ class DenseCodes final : public Codes<T> {
     }
 
     void spread(std::size_t begin, std::size_t end, const T* steps, T* weights) const override {
-        parallel_for(words_, word_grain(end - begin), [&](std::size_t from, std::size_t to) {
-            sums_.dense_spread(rows(begin, end, from, to), steps, width_,
-                               weights + 64 * from * width_);
-        });
-        std::fill(weights + hash_.size() * width_, weights + 64 * words_ * width_, T{0});
+        spread_bits(rows(begin, end, 0, words_), hash_.size(), steps, width_, weights);
     }
 
     // Overlaps cost more with the length of a run, and tables less.
@@ -92,11 +94,6 @@ class DenseCodes final : public Codes<T> {
         return {&bits_[begin * words_ + from], end - begin, to - from, words_};
     }
 
-    // Whole cache lines of the codes, enough of them to be worth a thread.
-    std::size_t word_grain(std::size_t keys) const {
-        return 8 * grain_for((keys + 4) * (width_ + 4));
-    }
-
     const DenseHash& hash_;
     const Sums<T>& sums_ = kernels<SumKernels>();
     std::size_t words_, width_;
@@ -104,6 +101,19 @@ class DenseCodes final : public Codes<T> {
 };
 
 }  // namespace
+
+template <class T>
+void spread_bits(const BitRows& codes, std::size_t size, const T* steps, std::size_t width,
+                 T* weights) {
+    const Sums<T>& sums = kernels<SumKernels>();
+    parallel_for(codes.words, word_grain(codes.rows, width), [&](std::size_t from, std::size_t to) {
+        sums.dense_spread({codes.data + from, codes.rows, to - from, codes.stride}, steps, width,
+                          weights + 64 * from * width);
+    });
+    std::fill(weights + size * width, weights + padded_rows(size) * width, T{0});
+}
+
+template void spread_bits(const BitRows&, std::size_t, const double*, std::size_t, double*);
 
 template <class T>
 std::unique_ptr<Codes<T>> dense_codes(const DenseHash& hash, std::size_t width) {

@@ -6,11 +6,14 @@ namespace assocmem {
 namespace {
 
 template <class T>
-void rotate(T* block, std::size_t length, const T* flips) {
-    hadamard(
-        block, length,
-        [=](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(block + at) * load(flips + at); },
-        [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA { store(block + at, x); });
+void rotate(T* blocks, std::size_t count, std::size_t length, const T* flips) {
+    for (T* block = blocks; block < blocks + count * length; block += length) {
+        hadamard(
+            block, length,
+            [=](std::size_t at)
+                ASSOCMEM_INLINE_LAMBDA { return load(block + at) * load(flips + at); },
+            [=](std::size_t at, Vector<T> x) ASSOCMEM_INLINE_LAMBDA { store(block + at, x); });
+    }
 }
 
 // The coefficient of x^power in the series of cos(pi x) + sin(pi x).

@@ -7,8 +7,9 @@ namespace assocmem {
 
 template <class T>
 struct FeatureSteps {
-    // block = H (flips * block)
-    void (*rotate)(T* block, std::size_t length, const T* flips);
+    // Multiplies each of `count` blocks by `flips`, and transforms it in place. The hashes share
+    // this, so its results must never change.
+    void (*rotate)(T* blocks, std::size_t count, std::size_t length, const T* flips);
 
     // Writes amplitude * cos and sin of 2 pi (x * frequency + phase) for the first `count` entries
     // x of a block. The inputs are read in whole vectors. `sines` may be null.

@@ -1,6 +1,5 @@
 #include "simd/projection_kernels.hpp"
 
-#include "simd/hadamard.hpp"
 #include "simd/masks.hpp"
 
 namespace assocmem {
@@ -18,16 +17,6 @@ float sum_squares(const float* block, std::size_t length) {
     }
     const auto pair = fold<2>(sums[0] + sums[1] + (sums[2] + sums[3]));
     return pair[0] + pair[1];
-}
-
-void rotate_blocks(float* blocks, std::size_t count, std::size_t length, const float* flips) {
-    for (float* block = blocks; block < blocks + count * length; block += length) {
-        hadamard(
-            block, length,
-            [=](std::size_t at)
-                ASSOCMEM_INLINE_LAMBDA { return load(block + at) * load(flips + at); },
-            [=](std::size_t at, Vector<float> x) ASSOCMEM_INLINE_LAMBDA { store(block + at, x); });
-    }
 }
 
 // Packs test(vector) over 64 entries.
@@ -71,7 +60,6 @@ std::size_t list_large(const float* block, std::size_t count, float least, std::
 
 }  // namespace
 
-const ProjectionKernels ProjectionKernels::ASSOCMEM_TARGET = {sum_squares, rotate_blocks,
-                                                              pack_signs, list_large};
+const ProjectionKernels ProjectionKernels::ASSOCMEM_TARGET = {sum_squares, pack_signs, list_large};
 
 }  // namespace assocmem

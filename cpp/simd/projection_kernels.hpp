@@ -10,9 +10,6 @@ struct ProjectionKernels {
     // The sum of squares of a block, to rounding.
     float (*energy)(const float* block, std::size_t length);
 
-    // Multiplies each of `count` blocks by `flips`, and transforms it in place.
-    void (*rotate)(float* blocks, std::size_t count, std::size_t length, const float* flips);
-
     // Packs x >= 0 for the first 64 * words entries of each block, in codes `stride` words apart.
     void (*signs)(const float* blocks, std::size_t count, std::size_t length, std::size_t words,
                   std::uint64_t* codes, std::size_t stride);

@@ -84,7 +84,7 @@ bool FeatureMap<T>::apply(const InputMatrix& rows, T* out) const {
             }
             std::fill(work.data() + dim, work.data() + block, T{0});
             for (std::size_t at = 0; at < flips.size(); at += block) {
-                kernel.rotate(work.data(), block, &flips[at]);
+                kernel.rotate(work.data(), 1, block, &flips[at]);
                 if (at >= mixing) finish(*this, work.data(), at - mixing, out + row * components);
             }
             // Every entry of the row has reached every projection.
