@@ -82,9 +82,8 @@ def race(row, group, x, *, out="x", axis=-1, threads=1):
         rounds=ROUNDS,
     )
     limit = limit_seconds(x, destination, x.shape[axis], threads)
-    columns = row._benchmark.extra_info["columns"]
-    row.record(over_limit_ratio=columns["assocmem_seconds"] / limit)
-    ratios.setdefault(group, []).append(columns["speed_ratio"])
+    row.record(over_limit_ratio=row.columns["assocmem_seconds"] / limit)
+    ratios.setdefault(group, []).append(row.columns["speed_ratio"])
 
 
 @pytest.mark.parametrize("length", [16, 64, 256, 1024, 4096, 16384, 65536])

@@ -16,10 +16,11 @@ class Row:
     def __init__(self, benchmark, threads):
         self._benchmark = benchmark
         self._threads = threads
+        self.columns = benchmark.extra_info["columns"]
 
     def record(self, **columns):
         """Add columns. A name that ends in ``_seconds`` or ``_ratio`` is printed as one."""
-        self._benchmark.extra_info["columns"].update(columns)
+        self.columns.update(columns)
 
     def once(self, call):
         """Run a measurement that is not a race, and return its result."""

@@ -43,7 +43,7 @@ struct ColumnTile {
     ASSOCMEM_INLINE Row read(const T* row) const {
         Row result;
         if constexpr (partial) {
-            result.parts[0] = load_first<T, width>(row + first, used);
+            result.parts[0] = load_part<T, width>(row + first, used);
         } else {
             unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
                 result.parts[i] = load_word<Part>(row + first + i * width);
@@ -54,7 +54,7 @@ struct ColumnTile {
 
     ASSOCMEM_INLINE void write(T* row, const Row& values) const {
         if constexpr (partial) {
-            store_first(row + first, values.parts[0], used);
+            store_part(row + first, used, values.parts[0]);
         } else {
             unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
                 store(row + first + i * width, values.parts[i]);

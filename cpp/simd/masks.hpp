@@ -1,4 +1,4 @@
-// Between vectors and packed bits, and vectors that are only partly used. Only for simd/.
+// Between vectors and packed bits. Only for simd/.
 #pragma once
 
 #include "simd/vector.hpp"
@@ -59,65 +59,6 @@ ASSOCMEM_INLINE Vector<std::uint32_t> carry_save(Vector<std::uint32_t>& sum,
     sum ^= differ;
     return carry;
 #endif
-}
-
-#if defined(__AVX2__)
-template <class T, std::size_t count>
-ASSOCMEM_INLINE auto first_lanes(std::size_t used) {
-    using Lane = std::make_signed_t<BitsOf<T>>;
-    return from_lanes<Lane, count>([](std::size_t lane) { return lane; }) < static_cast<Lane>(used);
-}
-#endif
-
-// Loads `used` elements and zeros the other lanes, touching no memory past them.
-template <class T, std::size_t count>
-ASSOCMEM_INLINE Vector<T, count> load_first(const T* source, std::size_t used) {
-    using V [[maybe_unused]] = Vector<T, count>;
-    [[maybe_unused]] const auto* floats = reinterpret_cast<const float*>(source);
-#if defined(__AVX512F__)
-    const auto mask = static_cast<__mmask16>((1U << (used * sizeof(T) / 4)) - 1);
-    if constexpr (sizeof(V) == 64) return reinterpret_cast<V>(_mm512_maskz_loadu_ps(mask, floats));
-    if constexpr (sizeof(V) == 32) return reinterpret_cast<V>(_mm256_maskz_loadu_ps(mask, floats));
-    if constexpr (sizeof(V) == 16) return reinterpret_cast<V>(_mm_maskz_loadu_ps(mask, floats));
-#elif defined(__AVX2__)
-    if constexpr (sizeof(V) == 32) {
-        const auto mask = reinterpret_cast<__m256i>(first_lanes<T, count>(used));
-        return reinterpret_cast<V>(_mm256_maskload_ps(floats, mask));
-    }
-#endif
-    return from_lanes<T, count>([&](std::size_t lane) { return lane < used ? source[lane] : 0; });
-}
-
-// Stores the first `used` lanes, touching no memory past them.
-template <class T, class V>
-ASSOCMEM_INLINE void store_first(T* destination, V vector, std::size_t used) {
-#if defined(__AVX512F__)
-    const auto mask = static_cast<__mmask16>((1U << (used * sizeof(T) / 4)) - 1);
-    auto* floats = reinterpret_cast<float*>(destination);
-    if constexpr (sizeof(V) == 64)
-        return _mm512_mask_storeu_ps(floats, mask, reinterpret_cast<__m512>(vector));
-    if constexpr (sizeof(V) == 32)
-        return _mm256_mask_storeu_ps(floats, mask, reinterpret_cast<__m256>(vector));
-    if constexpr (sizeof(V) == 16)
-        return _mm_mask_storeu_ps(floats, mask, reinterpret_cast<__m128>(vector));
-#endif
-    unrolled<sizeof(V) / sizeof(T)>([&](auto lane) ASSOCMEM_INLINE_LAMBDA {
-        if (lane < used) destination[lane] = vector[lane()];
-    });
-}
-
-// Adds the halves of a vector until `count` lanes are left.
-template <std::size_t count, class V>
-ASSOCMEM_INLINE auto fold(V x) {
-    constexpr std::size_t half = sizeof x / sizeof x[0] / 2;
-    if constexpr (half < count) {
-        return x;
-    } else {
-        return [&]<std::size_t... lane>(std::index_sequence<lane...>) ASSOCMEM_INLINE_LAMBDA {
-            return fold<count>(__builtin_shufflevector(x, x, lane...) +
-                               __builtin_shufflevector(x, x, (half + lane)...));
-        }(std::make_index_sequence<half>{});
-    }
 }
 
 }  // namespace

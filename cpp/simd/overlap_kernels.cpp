@@ -77,10 +77,10 @@ void count_overlaps(const BitRows& a, const BitRows& b, std::size_t size, std::i
             for (std::size_t i = 0; i < a.rows; ++i) {
                 auto* place = reinterpret_cast<std::uint32_t*>(out + i * stride + first);
                 const Words before = start == 0 ? broadcast(static_cast<std::uint32_t>(size))
-                                                : load_first<std::uint32_t, width>(place, used);
+                                                : load_part(place, used);
                 const Words after =
                     before - 2 * count_differences(bytes(a, i, start), columns, length);
-                used == width ? store(place, after) : store_first(place, after, used);
+                used == width ? store(place, after) : store_part(place, used, after);
             }
         }
     }

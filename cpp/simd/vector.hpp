@@ -91,34 +91,64 @@ ASSOCMEM_INLINE V in_register(V vector) {
 }
 
 // The first `count` lanes from memory, and zeros. Nothing beyond them is touched.
-template <class T>
-ASSOCMEM_INLINE Vector<T> load_part(const T* source, std::size_t count) {
+template <class T, std::size_t width = lanes<T>>
+ASSOCMEM_INLINE Vector<T, width> load_part(const T* source, std::size_t count) {
+    using V [[maybe_unused]] = Vector<T, width>;
 #if defined(__AVX512F__)
     const auto mask = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
-    return reinterpret_cast<Vector<T>>(_mm512_maskz_loadu_epi32(mask, source));
+    if constexpr (sizeof(V) == 64)
+        return reinterpret_cast<V>(_mm512_maskz_loadu_epi32(mask, source));
+    if constexpr (sizeof(V) == 32)
+        return reinterpret_cast<V>(_mm256_maskz_loadu_epi32(mask, source));
+    if constexpr (sizeof(V) == 16) return reinterpret_cast<V>(_mm_maskz_loadu_epi32(mask, source));
 #elif defined(__AVX2__)
-    const auto mask = from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
-    return reinterpret_cast<Vector<T>>(_mm256_maskload_epi32(reinterpret_cast<const int*>(source),
-                                                             reinterpret_cast<__m256i>(mask)));
-#else
-    return from_lanes<T>([&](std::size_t lane) { return lane < count ? source[lane] : T{}; });
+    if constexpr (sizeof(V) == 32) {
+        const auto mask =
+            from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
+        return reinterpret_cast<V>(_mm256_maskload_epi32(reinterpret_cast<const int*>(source),
+                                                         reinterpret_cast<__m256i>(mask)));
+    }
 #endif
+    return from_lanes<T, width>(
+        [&](std::size_t lane) { return lane < count ? source[lane] : T{}; });
 }
 
-template <class T>
-ASSOCMEM_INLINE void store_part(T* destination, std::size_t count, Vector<T> vector) {
+template <class T, class V>
+ASSOCMEM_INLINE void store_part(T* destination, std::size_t count, V x) {
 #if defined(__AVX512F__)
     const auto mask = static_cast<__mmask16>((1U << (count * sizeof(T) / 4)) - 1);
-    _mm512_mask_storeu_epi32(destination, mask, reinterpret_cast<__m512i>(vector));
+    if constexpr (sizeof x == 64)
+        return _mm512_mask_storeu_epi32(destination, mask, reinterpret_cast<__m512i>(x));
+    if constexpr (sizeof x == 32)
+        return _mm256_mask_storeu_epi32(destination, mask, reinterpret_cast<__m256i>(x));
+    if constexpr (sizeof x == 16)
+        return _mm_mask_storeu_epi32(destination, mask, reinterpret_cast<__m128i>(x));
 #elif defined(__AVX2__)
-    const auto mask = from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
-    _mm256_maskstore_epi32(reinterpret_cast<int*>(destination), reinterpret_cast<__m256i>(mask),
-                           reinterpret_cast<__m256i>(vector));
-#else
-    unrolled<lanes<T>>([&](auto lane) ASSOCMEM_INLINE_LAMBDA {
-        if (lane < count) destination[lane] = vector[lane()];
-    });
+    if constexpr (sizeof x == 32) {
+        const auto mask =
+            from_lanes<T>([](std::size_t lane) { return lane; }) < static_cast<T>(count);
+        return _mm256_maskstore_epi32(reinterpret_cast<int*>(destination),
+                                      reinterpret_cast<__m256i>(mask),
+                                      reinterpret_cast<__m256i>(x));
+    }
 #endif
+    unrolled<sizeof x / sizeof(T)>([&](auto lane) ASSOCMEM_INLINE_LAMBDA {
+        if (lane < count) destination[lane] = x[lane()];
+    });
+}
+
+// Adds the halves of a vector until `count` lanes are left.
+template <std::size_t count, class V>
+ASSOCMEM_INLINE auto fold(V x) {
+    constexpr std::size_t half = sizeof x / sizeof x[0] / 2;
+    if constexpr (half < count) {
+        return x;
+    } else {
+        return [&]<std::size_t... lane>(std::index_sequence<lane...>) ASSOCMEM_INLINE_LAMBDA {
+            return fold<count>(__builtin_shufflevector(x, x, lane...) +
+                               __builtin_shufflevector(x, x, (half + lane)...));
+        }(std::make_index_sequence<half>{});
+    }
 }
 
 // a * b + c. Some targets fuse it, so it is the same on all only where the product is exact.
