@@ -31,16 +31,19 @@ Handle* borrow(PyObject* object, const char* name) noexcept {
     return nullptr;
 }
 
-// Not PyGILState_Check, which always says yes once a process has had a second interpreter.
-bool holds_gil() {
-    const PyThreadState* running = py::detail::get_thread_state_unchecked();
-    return running != nullptr && running == PyGILState_GetThisThreadState();
+// A Python call that has an object's lock may be waiting for the GIL: see WithoutGil. So whoever
+// holds the GIL must drop it before taking that lock, unless there is no other Python thread.
+bool must_drop_gil() {
+    // Not PyGILState_Check, which always says yes once a process has had a second interpreter.
+    PyThreadState* running = py::detail::get_thread_state_unchecked();
+    if (running == nullptr || running != PyGILState_GetThisThreadState()) return false;
+    return PyInterpreterState_ThreadHead(PyThreadState_GetInterpreter(running)) != running ||
+           PyThreadState_Next(running) != nullptr;
 }
 
-// A Python call that has an object's lock may be waiting for the GIL: see WithoutGil.
 template <auto entry, class... Arguments>
 int dropping_gil(Arguments... arguments) {
-    if (!holds_gil()) return (api::table.*entry)(arguments...);
+    if (!must_drop_gil()) return (api::table.*entry)(arguments...);
     const py::gil_scoped_release released;
     return (api::table.*entry)(arguments...);
 }
