@@ -41,8 +41,10 @@ function(assocmem_add_kernels name vector_bytes)
   assocmem_configure(assocmem_${name})
   target_compile_definitions(assocmem_${name} PRIVATE
     ASSOCMEM_TARGET=${name} ASSOCMEM_VECTOR_BYTES=${vector_bytes})
+  # Kernels never throw, and tables for unwinding would bring a weak symbol.
   target_compile_options(assocmem_${name} PRIVATE
-    ${ARGN} "$<$<NOT:$<CONFIG:Release>>:${ASSOCMEM_KERNEL_OPTIONS}>")
+    ${ARGN} $<IF:$<BOOL:${MSVC}>,/EHs-c-,-fno-exceptions>
+    "$<$<NOT:$<CONFIG:Release>>:${ASSOCMEM_KERNEL_OPTIONS}>")
   target_sources(assocmem_core PRIVATE $<TARGET_OBJECTS:assocmem_${name}>)
 endfunction()
 

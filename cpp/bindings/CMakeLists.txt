@@ -7,6 +7,13 @@ assocmem_configure(_core)
 target_link_libraries(_core PRIVATE assocmem::core)
 target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 
+# The standard library's templates stay visible otherwise, and another package's could replace them.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };")
+  target_link_options(_core PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endif()
+
 install(TARGETS _core DESTINATION assocmem)
 install(DIRECTORY ../include DESTINATION assocmem)
 
