@@ -1,4 +1,3 @@
-# shellcheck shell=bash
 # What the stages share. Each of them sources this first, and then runs in the project's root.
 set -euo pipefail
 
@@ -8,6 +7,8 @@ mkdir -p build
 
 # A stage tests what it installs, never the package in the checkout.
 unset PYTHONPATH
+# The test processes already fill the cores.
+export OPENBLAS_NUM_THREADS=1 PIP_ROOT_USER_ACTION=ignore
 # pip builds in folders with random names. With relative paths, ccache sees through them.
 export CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -15,13 +16,14 @@ export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja
 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
 export CMAKE_BUILD_PARALLEL_LEVEL
 
-# The tests of what is written in C++. The other models are NumPy alone.
-# shellcheck disable=SC2034
-native_tests=(tests/{backend,graph,hashing,memory,transform})
-
 step() { echo "== ${SECONDS}s: $*"; }
 
-apt_install() {
+# Stages may run side by side, but what they share is installed by one at a time.
+exclusively() { (flock 9; "$@") 9>build/install.lock; }
+
+apt_install() { exclusively apt_install_missing "$@"; }
+
+apt_install_missing() {
     dpkg -s "$@" >/dev/null 2>&1 && return
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
@@ -29,7 +31,7 @@ apt_install() {
 
 # conda_install FOLDER PACKAGE...
 conda_install() {
-    [[ -d $1/conda-meta ]] || micromamba create --quiet --yes --channel conda-forge --prefix "$@"
+    [[ -d $1/conda-meta ]] || exclusively micromamba create --quiet --yes --channel conda-forge --prefix "$@"
 }
 
 # pip_install ENVIRONMENT ARGUMENT...
@@ -40,9 +42,13 @@ pip_install() {
 # Puts the build tools on the PATH, after the caller's own Python.
 install_tools() {
     apt_install ccache g++
+    exclusively make_tools_environment
+    PATH=$PATH:$root/build/tools/bin
+}
+
+make_tools_environment() {
     [[ -d build/tools ]] || python3 -m venv build/tools
     pip_install build/tools auditwheel build cmake ninja patchelf wheel
-    PATH=$PATH:$root/build/tools/bin
 }
 
 # For builds whose speed is not tested. Arguments are further compiler flags for the kernels.
@@ -53,7 +59,6 @@ quick_build_options() {
 
 # build_core_check FOLDER CMAKE_OPTION...: the core through add_subdirectory, with no Python.
 build_core_check() {
-    # shellcheck disable=SC2046
     cmake -S tests/core -B "$@" $(quick_build_options) -DASSOCMEM_WERROR=ON --log-level=WARNING
     cmake --build "$1" -- --quiet
 }

@@ -5,6 +5,7 @@
 
 int main(int count, char** arguments) try {
     require(count == 2, "the only argument is a folder for the golden values");
+    std::printf("target %s\n", std::string(target_name(assocmem::active_target())).c_str());
     for (const assocmem::Target target : assocmem::supported_targets()) {
         const std::string name(assocmem::target_name(target));
         assocmem::use_target(name);
