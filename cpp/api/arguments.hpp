@@ -30,7 +30,7 @@ std::size_t require_array(const T* data, std::initializer_list<std::size_t> shap
         overflows |= __builtin_mul_overflow(bytes, extent, &bytes);
     }
     if (overflows || bytes > PTRDIFF_MAX) refuse(name, "must take fewer than 2**63 bytes");
-    require_pointer(data, name);
+    if (data == nullptr) refuse(name, "must not be NULL");
     if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0) {
         refuse(name, "must be aligned for its type");
     }
