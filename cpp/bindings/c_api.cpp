@@ -10,7 +10,7 @@ namespace {
 
 // The handle of the core's object inside an instance of the public class `name`.
 template <class Handle, class... Natives>
-Handle* borrow(PyObject* object, const char* name) noexcept {
+Handle* borrow(PyObject* object, const char* name) {
     try {
         const py::object type = py::module_::import("assocmem").attr(name);
         if (object != nullptr && py::isinstance(object, type)) {
