@@ -8,6 +8,11 @@
 namespace assocmem::bindings {
 namespace {
 
+template <class Handle, class Native>
+Handle* handle_if(const py::object& native) {
+    return py::isinstance<Native>(native) ? api::handle_of(native.cast<Native&>()) : nullptr;
+}
+
 // The handle of the core's object inside an instance of the public class `name`.
 template <class Handle, class... Natives>
 Handle* borrow(PyObject* object, const char* name) {
@@ -15,11 +20,9 @@ Handle* borrow(PyObject* object, const char* name) {
         const py::object type = py::module_::import("assocmem").attr(name);
         if (object != nullptr && py::isinstance(object, type)) {
             const py::object native = py::getattr(object, "_native", py::none());
-            Handle* handle = nullptr;
-            ((py::isinstance<Natives>(native) &&
-              (handle = api::handle_of(native.cast<Natives&>()))),
-             ...);
-            if (handle != nullptr) return handle;
+            for (Handle* handle : {handle_if<Handle, Natives>(native)...}) {
+                if (handle != nullptr) return handle;
+            }
         }
         PyErr_Format(PyExc_TypeError, "expected an assocmem.%s, got %s", name,
                      object != nullptr ? Py_TYPE(object)->tp_name : "NULL");
