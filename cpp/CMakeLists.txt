@@ -34,6 +34,13 @@ target_link_libraries(assocmem_core PUBLIC assocmem::c_api Threads::Threads)
 # perhaps the AVX-512 one, for all targets.
 set(ASSOCMEM_KERNEL_OPTIONS -O2 CACHE STRING "Compiler options of the kernels, outside Release")
 
+# A destructor in these kernels would bring a weak symbol for unwinding. The option is not set for
+# the others, since with it GCC makes slower sign codes.
+if(NOT MSVC)
+  set_source_files_properties(simd/rotation_kernels.cpp simd/transform_kernels.cpp
+    PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+endif()
+
 # Compiles every source in simd/ once more, for one instruction set.
 function(assocmem_add_kernels name vector_bytes)
   file(GLOB sources CONFIGURE_DEPENDS simd/*.cpp)
@@ -41,10 +48,8 @@ function(assocmem_add_kernels name vector_bytes)
   assocmem_configure(assocmem_${name})
   target_compile_definitions(assocmem_${name} PRIVATE
     ASSOCMEM_TARGET=${name} ASSOCMEM_VECTOR_BYTES=${vector_bytes})
-  # Kernels never throw, and tables for unwinding would bring a weak symbol.
   target_compile_options(assocmem_${name} PRIVATE
-    ${ARGN} $<IF:$<BOOL:${MSVC}>,/EHs-c-,-fno-exceptions>
-    "$<$<NOT:$<CONFIG:Release>>:${ASSOCMEM_KERNEL_OPTIONS}>")
+    ${ARGN} "$<$<NOT:$<CONFIG:Release>>:${ASSOCMEM_KERNEL_OPTIONS}>")
   target_sources(assocmem_core PRIVATE $<TARGET_OBJECTS:assocmem_${name}>)
 endfunction()
 
