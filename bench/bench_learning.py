@@ -1,4 +1,4 @@
-"""Learning: RidgeMemory, the scikit-learn estimators and Dask"""
+"""Learning from streams"""
 
 import functools
 import runpy

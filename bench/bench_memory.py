@@ -54,8 +54,8 @@ def test_recall(row, rng, dim, size, value_dim, threads):
 def test_store(row, rng, dim, size, value_dim, threads):
     """`store`
 
-    1,024 pairs a call. The peer is not a loop over pairs, which is several times slower, but the
-    same rule as matrix products and a triangular solve. Target: 5×.
+    1,024 pairs a call. The peer is not a loop over pairs, but the same rule as matrix products and
+    a triangular solve. Target: 5×.
     """
     memory, peer, keys, values = make_case(rng, dim, size, value_dim)
     row.race(lambda: memory.store(keys, values), lambda: peer.store(keys, values))

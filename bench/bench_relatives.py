@@ -34,7 +34,7 @@ def test_bloom_add(row, keys, count):
 
     `add` against `rbloom`'s `update`, both sized for `count` keys at 1%. The peer gets arrays
     through `tolist`, its fastest way. It uses Python's `hash`, which a string caches, and which
-    differs between processes, so such a filter cannot be saved. Target: 2x.
+    differs between processes, so such a filter cannot be saved. Target: 2×.
     """
     batch = FORMS[keys](np.arange(count))
     ours, peer = filters(count)
@@ -59,7 +59,7 @@ def test_bloom_contains(row, rng, keys, count):
     """Looking up a batch in a Bloom filter
 
     The same filters, full, and keys of which a random half were added. The peer has no batch
-    call, and runs `in` in a list comprehension. Target: 2x.
+    call, and runs `in` in a list comprehension. Target: 2×.
     """
     numbers = rng.integers(2 * count, size=count)
     added, batch = FORMS[keys](np.arange(count)), FORMS[keys](numbers)

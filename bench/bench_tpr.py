@@ -36,7 +36,7 @@ def test_settling(row, bindings, trials):
 
     Seconds a trial of `Network.settle`, from rest to commitment 15. The peer runs one trial at a
     time in neural space, with three dense matrix-vector products a step. It has links only, which
-    allow a longer step than our balances. Target: 10x at 120 bindings and 500 trials; aim: 30x.
+    allow a longer step than our balances. Target: 10× at 120 bindings and 500 trials; aim: 30×.
     """
     rules, size = GRAMMARS[bindings]
     grammar = tpr.Grammar(rules, size=size)

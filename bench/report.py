@@ -89,7 +89,7 @@ def ratio(value):
 
 def cell(name, value):
     if value is None:
-        return ""
+        return "none"
     if isinstance(value, (str, bool)):
         return str(value)
     if name.endswith("_seconds"):
@@ -97,7 +97,8 @@ def cell(name, value):
         scale, unit = next((pair for pair in units if value >= pair[0]), units[-1])
         return f"{number(value / scale)} {unit}"
     if name.endswith("_ratio"):
-        return f"**{ratio(value)}**" if name == "speed_ratio" and value < 1 else ratio(value)
+        lost = name == "speed_ratio" and round(value, 2) < 1
+        return f"**{ratio(value)}**" if lost else ratio(value)
     return number(value) if isinstance(value, (int, float)) else str(value)
 
 
@@ -125,7 +126,7 @@ def table(rows):
     lines = [
         heads,
         ["---"] * len(names),
-        *([cell(name, row.get(name)) for name in names] for row in rows),
+        *([cell(name, row.get(name, "")) for name in names] for row in rows),
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -7,7 +7,7 @@ import textwrap
 from functools import cached_property
 from pathlib import Path
 
-MODULES = ["", ".tpr", ".projection", ".sklearn", ".dask", ".plot"]
+MODULES = ["", ".tpr", ".projection", ".sklearn", ".dask", ".plot", ".backend"]
 OPERATORS = ["__and__", "__or__", "__invert__", "__le__", "__contains__", "__getitem__"]
 
 
@@ -28,7 +28,7 @@ def markdown(item):
             entries = re.findall(r"(?m)^(\S.*)((?:\n +.*)*)", body)
             items = [f"- `{name}`: {' '.join(text.split())}".rstrip(": ") for name, text in entries]
             blocks.append("\n".join([f"{title}:", *items]))
-    return "\n\n".join(blocks).replace("``", "`")
+    return re.sub(r"\b2\*\*(?=\d)", "2^", "\n\n".join(blocks).replace("``", "`"))
 
 
 def members(cls, public):
@@ -74,8 +74,11 @@ def blocks():
         module = importlib.import_module(f"assocmem{suffix}")
         public = {name: getattr(module, name) for name in module.__all__}
         yield f"## assocmem{suffix}"
+        yield markdown(module)
         for name, item in public.items():
-            if not inspect.ismodule(item):
+            if (inspect.isclass(item) or inspect.isroutine(item)) and item.__module__.startswith(
+                "assocmem"
+            ):
                 yield from describe(name, item, list(public.values()))
 
 
