@@ -7,6 +7,11 @@ assocmem_configure(_core)
 target_link_libraries(_core PRIVATE assocmem::core)
 target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 
+# GCC 12 wrongly finds an overrun where pybind11 assigns a list of one pointer to a vector.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(_core PRIVATE -Wno-array-bounds -Wno-stringop-overread)
+endif()
+
 # The standard library's templates stay visible otherwise, and another package's could replace them.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };")
