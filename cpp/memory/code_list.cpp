@@ -100,14 +100,14 @@ void CodeList::recall(const double* weights, std::size_t width, double* values) 
     const auto entries = dense() ? Buffer<std::uint32_t>() : narrow_entries();
     parallel_for(size_, 256, [&](std::size_t from, std::size_t to) {
         double* out = values + from * width;
-        if (dense()) return sums().dense_recall(bits(from, to), weights, width, out);
-        sums().sparse_recall({&entries[from * stride_], to - from, stride_}, weights, width, out);
+        if (dense()) return sums().dense_recall(bits(from, to), weights, {width}, out);
+        sums().sparse_recall({&entries[from * stride_], to - from, stride_}, weights, {width}, out);
     });
 }
 
 void CodeList::spread(const double* steps, std::size_t width, double* weights) const {
-    if (dense()) return spread_bits(bits(0, size_), hash_->size(), steps, width, weights);
-    sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, width, weights);
+    if (dense()) return spread_bits(bits(0, size_), hash_->size(), steps, {width}, weights);
+    sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, {width}, weights);
 }
 
 void CodeList::overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const {

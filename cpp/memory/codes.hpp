@@ -8,6 +8,7 @@
 
 #include "hashing/hash.hpp"
 #include "simd/bit_rows.hpp"
+#include "simd/column_range.hpp"
 
 namespace assocmem {
 
@@ -23,10 +24,12 @@ class Codes {
     virtual void encode(const Keys& keys, std::size_t begin, std::size_t end) = 0;
 
     // values += B[begin:end] weights
-    virtual void recall(std::size_t begin, std::size_t end, const T* weights, T* values) const = 0;
+    virtual void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
+                        T* values) const = 0;
 
     // weights += B[begin:end]' steps
-    virtual void spread(std::size_t begin, std::size_t end, const T* steps, T* weights) const = 0;
+    virtual void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
+                        T* weights) const = 0;
 
     // How many pairs are best stored at once. Above 1, that needs `overlaps`.
     virtual std::size_t run_length() const { return 1; }
@@ -48,7 +51,7 @@ class Codes {
 
 // weights += codes' steps, for dense codes of `size` entries, on all threads.
 template <class T>
-void spread_bits(const BitRows& codes, std::size_t size, const T* steps, std::size_t width,
+void spread_bits(const BitRows& codes, std::size_t size, const T* steps, ColumnRange columns,
                  T* weights);
 
 // Whether B is used once, or many times by the solver, which repays a slower layout.

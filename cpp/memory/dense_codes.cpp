@@ -12,7 +12,15 @@ namespace {
 
 // Whole cache lines of the codes, enough of them to be worth a thread.
 std::size_t word_grain(std::size_t keys, std::size_t width) {
-    return 8 * grain_for((keys + 4) * (width + 4));
+    return 8 * grain_for(4 * (keys + 4) * (width + 4));
+}
+
+// Calls body(index) on the entries of `rows` rows that lie in `columns`.
+template <class Body>
+void for_each_entry(std::size_t rows, ColumnRange columns, const Body& body) {
+    for (std::size_t start = 0; start < rows * columns.width; start += columns.width) {
+        for (std::size_t i = start + columns.begin; i < start + columns.end; ++i) body(i);
+    }
 }
 
 // One bit for each entry of a code.
@@ -31,10 +39,11 @@ class DenseCodes final : public Codes<T> {
                      });
     }
 
-    void recall(std::size_t begin, std::size_t end, const T* weights, T* values) const override {
+    void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
+                T* values) const override {
         if (end - begin > key_block) {
             return parallel_for(end - begin, key_block, [&](std::size_t from, std::size_t to) {
-                recall(begin + from, begin + to, weights, values + from * width_);
+                recall(begin + from, begin + to, weights, columns, values + from * width_);
             });
         }
         // Too few keys to share out, so share out the rows, and add the parts in a fixed order.
@@ -44,19 +53,21 @@ class DenseCodes final : public Codes<T> {
         Buffer<T> parts((ceil_div(words_, grain) - 1) * length);
         parallel_for(words_, grain, [&](std::size_t from, std::size_t to) {
             T* part = from == 0 ? values : &parts[(from / grain - 1) * length];
-            if (from > 0) std::fill_n(part, length, T{0});
+            if (from > 0) for_each_entry(end - begin, columns, [=](std::size_t i) { part[i] = 0; });
             for (; from < to; from += cached_words) {
                 sums_.dense_recall(rows(begin, end, from, std::min(to, from + cached_words)),
-                                   weights + 64 * from * width_, width_, part);
+                                   weights + 64 * from * width_, columns, part);
             }
         });
         for (std::size_t start = 0; start < parts.size(); start += length) {
-            for (std::size_t i = 0; i < length; ++i) values[i] += parts[start + i];
+            for_each_entry(end - begin, columns,
+                           [&](std::size_t i) { values[i] += parts[start + i]; });
         }
     }
 
-    void spread(std::size_t begin, std::size_t end, const T* steps, T* weights) const override {
-        spread_bits(rows(begin, end, 0, words_), hash_.size(), steps, width_, weights);
+    void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
+                T* weights) const override {
+        spread_bits(rows(begin, end, 0, words_), hash_.size(), steps, columns, weights);
     }
 
     // Overlaps cost more with the length of a run, and tables less.
@@ -68,7 +79,7 @@ class DenseCodes final : public Codes<T> {
     void overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const override {
         constexpr std::size_t stripe = 16;
         const std::size_t count = end - begin;
-        const std::size_t grain = stripe * grain_for(count * words_);
+        const std::size_t grain = stripe * grain_for(2 * count * words_);
         parallel_for(count, grain, [&](std::size_t from, std::size_t to) {
             for (; from < to; from += stripe) {
                 kernels<OverlapKernels>().overlaps(
@@ -103,17 +114,19 @@ class DenseCodes final : public Codes<T> {
 }  // namespace
 
 template <class T>
-void spread_bits(const BitRows& codes, std::size_t size, const T* steps, std::size_t width,
+void spread_bits(const BitRows& codes, std::size_t size, const T* steps, ColumnRange columns,
                  T* weights) {
     const Sums<T>& sums = kernels<SumKernels>();
+    const std::size_t width = columns.width;
     parallel_for(codes.words, word_grain(codes.rows, width), [&](std::size_t from, std::size_t to) {
-        sums.dense_spread({codes.data + from, codes.rows, to - from, codes.stride}, steps, width,
+        sums.dense_spread({codes.data + from, codes.rows, to - from, codes.stride}, steps, columns,
                           weights + 64 * from * width);
     });
-    std::fill(weights + size * width, weights + padded_rows(size) * width, T{0});
+    T* padding = weights + size * width;
+    for_each_entry(padded_rows(size) - size, columns, [=](std::size_t i) { padding[i] = 0; });
 }
 
-template void spread_bits(const BitRows&, std::size_t, const double*, std::size_t, double*);
+template void spread_bits(const BitRows&, std::size_t, const double*, ColumnRange, double*);
 
 template <class T>
 std::unique_ptr<Codes<T>> dense_codes(const DenseHash& hash, std::size_t width) {

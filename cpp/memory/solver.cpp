@@ -108,7 +108,7 @@ class Solver {
 
     void recall(std::span<const T> weights, std::span<T> out) const {
         columns_.clear(out);
-        codes_.recall(0, keys_, weights.data(), out.data());
+        codes_.recall(0, keys_, weights.data(), {width_}, out.data());
     }
 
     // Needs the present recalls in `errors_`. They are the yardstick for a column of zeros.
@@ -176,7 +176,7 @@ class Solver {
                 return;
             }
             columns_.clear(gradient);
-            codes_.spread(0, keys_, errors_.data(), gradient.data());
+            codes_.spread(0, keys_, errors_.data(), {width_}, gradient.data());
             const PerColumn slopes = columns_.dot(gradient, gradient);
             for (std::size_t c = 0; c < width_; ++c) {
                 if (descents[c].stops_on_flat(slopes[c], epsilon))

@@ -41,23 +41,25 @@ class SparseCodes final : public Codes<T> {
                      });
     }
 
-    void recall(std::size_t begin, std::size_t end, const T* weights, T* values) const override {
+    void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
+                T* values) const override {
         for (std::size_t first = 0; first < active_; first += depth_) {
             parallel_for(end - begin, grain_, [&](std::size_t from, std::size_t to) {
-                sums_.sparse_recall(slab(first, begin + from, begin + to), weights, width_,
+                sums_.sparse_recall(slab(first, begin + from, begin + to), weights, columns,
                                     values + from * width_);
             });
         }
     }
 
-    void spread(std::size_t begin, std::size_t end, const T* steps, T* weights) const override {
+    void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
+                T* weights) const override {
         const std::size_t slabs = grain_for((end - begin) * depth_ * entry_nanoseconds());
         parallel_for(active_, slabs * depth_, [&](std::size_t first, std::size_t last) {
             for (; first < last; first += depth_) {
                 for (std::size_t from = begin; from < end; from += grain_) {
                     if (from > begin) poll_interrupt();
                     sums_.sparse_spread(slab(first, from, std::min(end, from + grain_)),
-                                        steps + (from - begin) * width_, width_, weights);
+                                        steps + (from - begin) * width_, columns, weights);
                 }
             }
         });

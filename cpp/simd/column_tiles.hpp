@@ -1,6 +1,7 @@
 // Cuts the columns of a matrix into tiles that fit in registers. Only for simd/.
 #pragma once
 
+#include "simd/column_range.hpp"
 #include "simd/masks.hpp"
 
 namespace assocmem {
@@ -10,6 +11,7 @@ namespace {
 template <class T, std::size_t count, std::size_t width = lanes<T>, bool partial = false>
 struct ColumnTile {
     static constexpr std::size_t vectors = count, bytes = count * width * sizeof(T);
+    static constexpr bool masked = partial;
     using Part = std::conditional_t<width == 1, T, Vector<T, width>>;
 
     // The tile's share of one row.
@@ -75,16 +77,16 @@ struct ColumnTile {
 // Calls body(tile) on tiles of at most `most` (1, 4 or 16) vectors that cover `columns`. The last
 // few columns get a short vector: a long one would reach into cache lines that it does not need.
 template <class T, std::size_t most, class Body>
-ASSOCMEM_INLINE void for_column_tiles(std::size_t columns, const Body& body) {
+ASSOCMEM_INLINE void for_column_tiles(ColumnRange columns, const Body& body) {
     constexpr std::size_t shortest = 16 / sizeof(T);
-    std::size_t first = 0;
+    std::size_t first = columns.begin;
     unrolled<most >= 16  ? 3
              : most >= 4 ? 2
                          : 1>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
         using Tile = ColumnTile<T, (most >> 2 * level)>;
-        for (; first + Tile{}.used <= columns; first += Tile{}.used) body(Tile{first});
+        for (; first + Tile{}.used <= columns.end; first += Tile{}.used) body(Tile{first});
     });
-    const std::size_t rest = columns - first;
+    const std::size_t rest = columns.end - first;
     if (rest == 1) {
         body(ColumnTile<T, 1, 1>{first});
     } else if (rest == shortest) {

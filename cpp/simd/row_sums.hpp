@@ -31,13 +31,13 @@ struct DenseTerms {
     }
 };
 
-// Calls use(row, sign) on the terms [begin, end) of a key's code.
-template <class T, class Terms, class Tile, class Use>
+// Calls use(row, sign) on every `step`-th of the terms [begin, end) of a key's code.
+template <std::size_t step = 1, class T, class Terms, class Tile, class Use>
 ASSOCMEM_INLINE void for_terms(const Terms& terms, std::size_t key, std::size_t begin,
                                std::size_t end, const Tile& tile, T* weights, std::size_t width,
                                const Use& use) {
     constexpr std::size_t ahead = EntryRows::lookahead / ((Tile::bytes + 63) / 64);
-    for (std::size_t term = begin; term < end; ++term) {
+    for (std::size_t term = begin; term < end; term += step) {
         if constexpr (Terms::scattered)
             tile.prefetch(weights + terms.entry(key, term + ahead) / 2 * width);
         const std::size_t entry = terms.entry(key, term);
@@ -46,11 +46,12 @@ ASSOCMEM_INLINE void for_terms(const Terms& terms, std::size_t key, std::size_t 
 }
 
 template <class T, class Terms>
-void recall_by_rows(const Terms terms, const T* weights, std::size_t width, T* values) {
+void recall_by_rows(const Terms terms, const T* weights, ColumnRange columns, T* values) {
+    const std::size_t width = columns.width;
     // Short partial sums keep the rounding error of a long one small.
     constexpr std::size_t run = 128;
     for_column_tiles<T, widest_tile>(
-        width, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
+        columns, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
             for (std::size_t key = 0; key < terms.keys; ++key) {
                 for (std::size_t begin = 0; begin < terms.active; begin += run) {
                     typename Tile::Row sum = {};
@@ -65,14 +66,21 @@ void recall_by_rows(const Terms terms, const T* weights, std::size_t width, T* v
 }
 
 template <class T, class Terms>
-void spread_by_rows(const Terms terms, const T* steps, std::size_t width, T* weights) {
-    for_column_tiles<T, widest_tile>(width, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t key = 0; key < terms.keys; ++key) {
-            const auto step = tile.read(steps + key * width);
-            for_terms(terms, key, 0, terms.active, tile, weights, width,
-                      [&](T* row, T sign) ASSOCMEM_INLINE_LAMBDA { tile.add(row, step * sign); });
-        }
-    });
+void spread_by_rows(const Terms terms, const T* steps, ColumnRange columns, T* weights) {
+    const std::size_t width = columns.width;
+    for_column_tiles<T, widest_tile>(
+        columns, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {
+            // A masked load may reach into the next row, and would wait for the store before it.
+            constexpr std::size_t passes = Tile::masked && !Terms::scattered ? 2 : 1;
+            for (std::size_t key = 0; key < terms.keys; ++key) {
+                const auto step = tile.read(steps + key * width);
+                for (std::size_t pass = 0; pass < passes; ++pass) {
+                    for_terms<passes>(terms, key, pass, terms.active, tile, weights, width,
+                                      [&](T* row, T sign)
+                                          ASSOCMEM_INLINE_LAMBDA { tile.add(row, step * sign); });
+                }
+            }
+        });
 }
 
 }  // namespace

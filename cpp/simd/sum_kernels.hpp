@@ -1,10 +1,11 @@
-// Products of codes with weights. Matrices are row-major, `width` columns wide.
+// Products of codes with weights. Up to four columns must be taken whole.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "simd/bit_rows.hpp"
+#include "simd/column_range.hpp"
 
 namespace assocmem {
 
@@ -20,17 +21,17 @@ struct EntryRows {
 template <class T>
 struct Sums {
     // values += codes weights. With dense codes the weights have 64 rows for each word.
-    void (*dense_recall)(const BitRows& codes, const T* weights, std::size_t width, T* values);
-    void (*sparse_recall)(const EntryRows& codes, const T* weights, std::size_t width, T* values);
+    void (*dense_recall)(const BitRows& codes, const T* weights, ColumnRange columns, T* values);
+    void (*sparse_recall)(const EntryRows& codes, const T* weights, ColumnRange columns, T* values);
 
     // weights += codes' steps
-    void (*dense_spread)(const BitRows& codes, const T* steps, std::size_t width, T* weights);
-    void (*sparse_spread)(const EntryRows& codes, const T* steps, std::size_t width, T* weights);
+    void (*dense_spread)(const BitRows& codes, const T* steps, ColumnRange columns, T* weights);
+    void (*sparse_spread)(const EntryRows& codes, const T* steps, ColumnRange columns, T* weights);
 
     // Turns errors into steps, for i ascending: e[i] = gains[i] (e[i] + sum_{j < i} overlaps[i, j]
     // e[j]). The rows of `gains` are `gain_stride` apart, and those of `overlaps` are `keys` apart.
-    void (*substitute)(T* errors, std::size_t keys, std::size_t width, const std::int32_t* overlaps,
-                       const T* gains, std::size_t gain_stride);
+    void (*substitute)(T* errors, std::size_t keys, ColumnRange columns,
+                       const std::int32_t* overlaps, const T* gains, std::size_t gain_stride);
 };
 
 struct SumKernels : Sums<float>, Sums<double> {

@@ -62,8 +62,9 @@ ASSOCMEM_INLINE void add_signed_rows(const Tile& tile, const T* matrix, std::siz
 }
 
 template <class T>
-void recall_by_tables(const BitRows codes, const T* weights, std::size_t width, T* values) {
-    for_column_tiles<T, 1>(width, [&]<class Tile>(const Tile tile) {
+void recall_by_tables(const BitRows codes, const T* weights, ColumnRange columns, T* values) {
+    const std::size_t width = columns.width;
+    for_column_tiles<T, 1>(columns, [&]<class Tile>(const Tile tile) {
         for (std::size_t first = 0; first < codes.rows; first += table_users) {
             const std::size_t count = smaller(table_users, codes.rows - first);
             typename Tile::Row sums[table_users];
@@ -105,7 +106,8 @@ ASSOCMEM_INLINE void transpose_squares(const std::uint64_t* codes, std::size_t s
 }
 
 template <class T>
-void spread_by_tables(const BitRows codes, const T* steps, std::size_t width, T* weights) {
+void spread_by_tables(const BitRows codes, const T* steps, ColumnRange columns, T* weights) {
+    const std::size_t width = columns.width;
     static_assert(table_users == 4 * 64 && BitRows::overread >= 3);
     constexpr std::size_t group = 512;
     std::uint64_t signs[group / 64][table_users];
@@ -116,14 +118,16 @@ void spread_by_tables(const BitRows codes, const T* steps, std::size_t width, T*
                 transpose_squares(codes.data + (first + key) * codes.stride + word, codes.stride,
                                   count - key, signs[key / 64]);
             }
-            for_column_tiles<T, 1>(width, [&]<class Tile>(const Tile tile) {
+            for_column_tiles<T, 1>(columns, [&]<class Tile>(const Tile tile) {
                 typename Tile::Row sums[table_users] = {};
                 for (std::size_t key = 0; key < count; key += 64) {
                     add_signed_rows(tile, steps + (first + key) * width, count - key, width,
                                     signs[key / 64], 1, table_users, sums);
                 }
-                for (std::size_t row = 0; row < 64 * smaller(4, codes.words - word); ++row) {
-                    tile.add(weights + (64 * word + row) * width, sums[row % 64 * 4 + row / 64]);
+                // Not in the order of the rows: a masked load would wait for the store before it.
+                for (std::size_t user = 0; user < table_users; ++user) {
+                    if (word + user % 4 >= codes.words) continue;
+                    tile.add(weights + (64 * (word + user % 4) + user / 4) * width, sums[user]);
                 }
             });
         }
