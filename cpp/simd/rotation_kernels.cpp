@@ -23,9 +23,19 @@ void multiply(const Rows<T>& rows, std::size_t length, const T* diagonal) {
     });
 }
 
+// What multiplies the vector at `at`. In interleaved rows, all its lanes have the same sign.
+template <bool interleaved, class T, class Access>
+ASSOCMEM_INLINE auto signs_at(const T* diagonal, std::size_t at, Access access) {
+    if constexpr (interleaved) {
+        return diagonal[at / lanes<T>];
+    } else {
+        return access.get(diagonal + at);
+    }
+}
+
 // Reads and writes a row, and multiplies by the diagonal on the way in or, backward, on the way
 // out.
-template <class T, bool forward, class Access>
+template <class T, bool forward, class Access, bool interleaved = false>
 struct SignedRow {
     const T* source;
     T* destination;
@@ -33,10 +43,11 @@ struct SignedRow {
 
     ASSOCMEM_INLINE Vector<T> operator()(std::size_t at) const {
         const Vector<T> x = Access{}.get(source + at);
-        return forward ? x * Access{}.get(diagonal + at) : x;
+        return forward ? x * signs_at<interleaved>(diagonal, at, Access{}) : x;
     }
     ASSOCMEM_INLINE void operator()(std::size_t at, Vector<T> x) const {
-        Access{}.put(destination + at, forward ? x : x * Access{}.get(diagonal + at));
+        Access{}.put(destination + at,
+                     forward ? x : x * signs_at<interleaved>(diagonal, at, Access{}));
     }
 };
 
@@ -68,13 +79,24 @@ void transform(const Rows<T>& rows, std::size_t length, const T* diagonal, Looka
 }
 
 template <class T, bool forward>
+void transform_interleaved(const Rows<T>& rows, std::size_t length, const T* diagonal,
+                           Lookahead& ahead) {
+    PacedPasses passes(ahead, 0);
+    for_rows(rows, [&](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
+        const SignedRow<T, forward, WholeVector<T>, true> row{source, destination, diagonal};
+        hadamard(destination, length * lanes<T>, row, row, passes);
+    });
+}
+
+template <class T, bool forward, bool interleaved = false>
 void cross(const Rows<T>& rows, std::size_t length, const T* diagonal) {
-    const std::size_t half = length / 2, far = length - half;
+    constexpr std::size_t element = interleaved ? lanes<T> : 1;
+    const std::size_t half = length / 2 * element, far = length * element - half;
     const T size = diagonal[0] < 0 ? -diagonal[0] : diagonal[0];
     for_rows(rows, [=](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
         const auto cross_at = [=](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
             const auto a = access.get(source + at), b = access.get(source + far + at);
-            const auto d = access.get(diagonal + at);
+            const auto d = signs_at<interleaved>(diagonal, at, access);
             access.put(destination + at, forward ? a * size + b * d : (a + b) * size);
             access.put(destination + far + at, forward ? a * size - b * d : (a - b) * d);
         };
@@ -85,7 +107,10 @@ void cross(const Rows<T>& rows, std::size_t length, const T* diagonal) {
 
 template <class T>
 constexpr StepKernels<T> steps{
-    multiply<T>, {transform<T, true>, cross<T, true>}, {transform<T, false>, cross<T, false>}};
+    multiply<T>,
+    {{transform<T, true>, cross<T, true>}, {transform<T, false>, cross<T, false>}},
+    {{transform_interleaved<T, true>, cross<T, true, true>},
+     {transform_interleaved<T, false>, cross<T, false, true>}}};
 
 }  // namespace
 

@@ -19,10 +19,15 @@ struct StepKernels {
         void (*cross)(const Rows<T>& rows, std::size_t length, const T* diagonal);
     };
 
+    // The backward steps are the transposes of the forward ones.
+    struct Layout {
+        Direction forward, backward;
+    };
+
     // D, the product with a diagonal.
     void (*multiply)(const Rows<T>& rows, std::size_t length, const T* diagonal);
-    // The backward steps are the transposes of the forward ones.
-    Direction forward, backward;
+    // In an interleaved row each element is an aligned vector, whose lanes are different rows.
+    Layout plain, interleaved;
 };
 
 struct RotationKernels : StepKernels<float>, StepKernels<double> {

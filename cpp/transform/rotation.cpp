@@ -1,6 +1,7 @@
 #include "transform/rotation.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "runtime/random.hpp"
 #include "runtime/target.hpp"
 #include "simd/rotation_kernels.hpp"
+#include "simd/transpose_kernels.hpp"
 #include "transform/fwht.hpp"
 
 namespace assocmem {
@@ -27,6 +29,18 @@ constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
 template <class T>
 const StepKernels<T>& step_kernels() {
     return kernels<RotationKernels>();
+}
+
+template <class T>
+const Transposer<T>& transposer() {
+    return kernels<TransposeKernels>();
+}
+
+// The windows of a short row are misaligned and fill vectors badly, so each row gets one lane.
+template <class T>
+std::size_t rows_to_interleave(std::size_t dim) {
+    const std::size_t lanes = transposer<T>().side;
+    return dim < lanes * lanes && (dim == 2 || !std::has_single_bit(dim)) ? lanes : 1;
 }
 
 // H D, or D H, on a window that is too long for one kernel.
@@ -90,9 +104,11 @@ const T* Rotation::table() const {
     return kept->data();
 }
 
+// With `lanes` above 1, each of the rows holds that many, interleaved.
 template <class T>
-void Rotation::run_batch(Rows<T> rows, bool forward, Lookahead ahead) const {
-    const auto& kernel = forward ? step_kernels<T>().forward : step_kernels<T>().backward;
+void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahead ahead) const {
+    const auto& layout = lanes > 1 ? step_kernels<T>().interleaved : step_kernels<T>().plain;
+    const auto& kernel = forward ? layout.forward : layout.backward;
     const T* signs = table<T>();
     if (rows.source != rows.destination && !std::has_single_bit(dim_)) {
         // The first window does not cover the row.
@@ -102,7 +118,8 @@ void Rotation::run_batch(Rows<T> rows, bool forward, Lookahead ahead) const {
     for (std::size_t i = 0; i < steps_.size(); ++i, rows.source = rows.destination) {
         const auto [crosses, offset, length, diagonal] =
             steps_[forward ? i : steps_.size() - 1 - i];
-        const Rows<T> windows{rows.source + offset, rows.destination + offset, rows.count, dim_};
+        const Rows<T> windows{rows.source + offset * lanes, rows.destination + offset * lanes,
+                              rows.count, rows.stride};
         if (crosses) {
             kernel.cross(windows, length, signs + diagonal);
         } else if (length * sizeof(T) <= block_bytes) {
@@ -113,19 +130,41 @@ void Rotation::run_batch(Rows<T> rows, bool forward, Lookahead ahead) const {
     }
 }
 
+// Takes whole groups of as many rows as a vector has lanes.
+template <class T>
+void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const {
+    const auto& [lanes, transpose] = transposer<T>();
+    const std::size_t group = lanes * dim_, end = rows.count * dim_;
+    alignas(cache_line) std::array<T, block_bytes / sizeof(T)> work;
+    for (std::size_t at = 0; at < end; at += group) {
+        transpose(rows.source + at, dim_, lanes, dim_, &work[at], lanes);
+    }
+    run_steps<T>({work.data(), work.data(), end / group, group}, lanes, forward, ahead);
+    for (std::size_t at = 0; at < end; at += group) {
+        transpose(&work[at], lanes, dim_, lanes, rows.destination + at, dim_);
+    }
+}
+
 template <class T>
 void Rotation::run(const T* source, T* destination, std::size_t count, bool forward) const {
     if (count == 0) return;
-    if (count == 1) return run_batch<T>({source, destination, 1, dim_}, forward, {});
+    if (count == 1) return run_steps<T>({source, destination, 1, dim_}, 1, forward, {});
     table<T>();  // Or each thread would fill one.
-    const std::size_t bytes = dim_ * sizeof(T), batch = ceil_div(batch_bytes, bytes);
-    parallel_for(count, ceil_div(chunk_bytes, bytes), [&](std::size_t begin, std::size_t end) {
-        for (std::size_t row = begin; row < end; row += batch) {
-            const std::size_t at = row * dim_;
-            const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), dim_};
-            run_batch(rows, forward, look_ahead(rows, rows.count * bytes, 2 * rounds));
-        }
-    });
+    const std::size_t lanes = rows_to_interleave<T>(dim_), bytes = dim_ * sizeof(T);
+    const std::size_t batch = ceil_div(batch_bytes, lanes * bytes) * lanes;
+    parallel_for(count, round_up(ceil_div(chunk_bytes, bytes), batch),
+                 [&](std::size_t row, std::size_t end) {
+                     while (row < end) {
+                         const std::size_t at = row * dim_, left = std::min(batch, end - row);
+                         const bool interleaves = lanes > 1 && left >= lanes;
+                         const Rows<T> rows{source + at, destination + at,
+                                            interleaves ? left / lanes * lanes : left, dim_};
+                         const Lookahead ahead = look_ahead(rows, rows.count * bytes, 2 * rounds);
+                         interleaves ? run_interleaved(rows, forward, ahead)
+                                     : run_steps(rows, 1, forward, ahead);
+                         row += rows.count;
+                     }
+                 });
 }
 
 template <class T>

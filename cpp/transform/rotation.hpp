@@ -48,7 +48,9 @@ class Rotation {
     template <class T>
     void run(const T* source, T* destination, std::size_t count, bool forward) const;
     template <class T>
-    void run_batch(Rows<T> rows, bool forward, Lookahead ahead) const;
+    void run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const;
+    template <class T>
+    void run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahead ahead) const;
 
     std::size_t dim_;
     std::uint64_t seed_;

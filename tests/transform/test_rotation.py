@@ -22,9 +22,9 @@ def test_the_matrix_is_orthogonal_and_invert_is_its_transpose(dim):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("dim", [*range(1, 10), 16, 33, *AROUND_POWERS, *MODEL_WIDTHS, 70_001])
+@pytest.mark.parametrize("dim", [*range(1, 10), 16, 24, 33, *AROUND_POWERS, *MODEL_WIDTHS, 70_001])
 def test_bits_match_the_definition_on_every_target(dim, dtype, rng, targets):
-    x = rng.standard_normal((3, dim), dtype)
+    x = rng.standard_normal((53 if dim < 300 else 3, dim), dtype)
     rotation = am.Rotation(dim, seed=5)
     expected = rotate(x, 5)
     restored = rotation.invert(expected)
