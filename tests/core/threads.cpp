@@ -157,6 +157,7 @@ void check_threads() {
         check_memory(std::make_shared<DenseExactHash>(1024, 0), width);
         check_memory(std::make_shared<SparseExactHash>(4096, 8, 0), width);
     }
+    check_memory(std::make_shared<DenseExactHash>(1024, 0), 260);  // cut into slices of columns
     check_bloom_filter();
     check_lernmatrix();
     check_graph();
