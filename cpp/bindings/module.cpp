@@ -3,6 +3,7 @@
 namespace assocmem::bindings {
 
 void register_runtime(pybind11::module_& module);
+void register_arrays(pybind11::module_& module);
 void register_hashing(pybind11::module_& module);
 void register_memory(pybind11::module_& module);
 void register_transform(pybind11::module_& module);
@@ -18,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
     using namespace assocmem::bindings;
     module.doc() = "The compiled core of assocmem. Private: use the package's own names.";
     register_runtime(module);
+    register_arrays(module);
     register_hashing(module);
     register_memory(module);
     register_transform(module);

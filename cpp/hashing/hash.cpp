@@ -1,10 +1,12 @@
 #include "hashing/hash.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 #include <string>
 
 #include "runtime/parallel.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 
@@ -24,31 +26,34 @@ void Hash::require_shape(const Keys& keys) const {
     }
 }
 
+std::size_t Hash::grain(const Keys& keys) const {
+    const std::size_t cost = nanoseconds(keys);
+    return std::max(grain_for(cost), std::min(row_group(keys.matrix), grain_for(cost / 64)));
+}
+
 void DenseHash::pack(const Keys& keys, std::uint8_t* bytes) const {
     require_shape(keys);
     const std::size_t length = ceil_div(size(), 8);
-    parallel_for(keys.size(), grain_for(nanoseconds(keys)),
-                 [&](std::size_t begin, std::size_t end) {
-                     Buffer<std::uint64_t> codes((end - begin) * words());
-                     encode(keys, begin, end, codes.data());
-                     for (std::size_t key = begin; key < end; ++key) {
-                         std::memcpy(bytes + key * length, &codes[(key - begin) * words()], length);
-                     }
-                 });
+    parallel_for(keys.size(), grain(keys), [&](std::size_t begin, std::size_t end) {
+        Buffer<std::uint64_t> codes((end - begin) * words());
+        encode(keys, begin, end, codes.data());
+        for (std::size_t key = begin; key < end; ++key) {
+            std::memcpy(bytes + key * length, &codes[(key - begin) * words()], length);
+        }
+    });
 }
 
 void SparseHash::list(const Keys& keys, std::int64_t* rows, std::int8_t* signs) const {
     require_shape(keys);
-    parallel_for(keys.size(), grain_for(nanoseconds(keys)),
-                 [&](std::size_t begin, std::size_t end) {
-                     Buffer<Entry> entries((end - begin) * active());
-                     encode(keys, begin, end, entries.data());
-                     std::size_t place = begin * active();
-                     for (const Entry entry : entries) {
-                         rows[place] = static_cast<std::int64_t>(row_of(entry));
-                         signs[place++] = is_negative(entry) ? -1 : 1;
-                     }
-                 });
+    parallel_for(keys.size(), grain(keys), [&](std::size_t begin, std::size_t end) {
+        Buffer<Entry> entries((end - begin) * active());
+        encode(keys, begin, end, entries.data());
+        std::size_t place = begin * active();
+        for (const Entry entry : entries) {
+            rows[place] = static_cast<std::int64_t>(row_of(entry));
+            signs[place++] = is_negative(entry) ? -1 : 1;
+        }
+    });
 }
 
 }  // namespace assocmem

@@ -27,6 +27,9 @@ class Hash {
         return nanoseconds_ + keys.matrix.columns / 4;
     }
 
+    // How many keys are worth a thread's turn, and are read well together.
+    std::size_t grain(const Keys& keys) const;
+
     // Throws std::invalid_argument unless the keys have this hash's form and length.
     void require_shape(const Keys& keys) const;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/buffer.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {
@@ -20,9 +21,8 @@ void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const
     if (form != Form::vectors) {
         matrix.read(begin, end, out);
         // Callers take a short run at a time, which hardware prefetching does not follow.
-        const auto* data = static_cast<const char*>(matrix.data);
         for (std::size_t key = end; key < std::min(size(), 2 * end - begin); key += 8) {
-            __builtin_prefetch(data + static_cast<std::ptrdiff_t>(key) * matrix.row_stride);
+            __builtin_prefetch(matrix.address(key, 0));
         }
         if (form == Form::digests) return;
         const bool is_signed = !matrix.holds_unsigned();
@@ -35,8 +35,9 @@ void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const
     const bool wide = matrix.scalar == Scalar::int64 || matrix.scalar == Scalar::uint64;
     Buffer<double> row(matrix.columns);
     Buffer<std::uint64_t> integers(wide ? matrix.columns : 0);
+    RowReader<double> reader(matrix, begin, end);
     for (std::size_t key = begin; key < end; ++key) {
-        matrix.read(key, key + 1, row.data());
+        reader.read_next(row.data());
         bool finite = true;
         for (double& entry : row) {
             entry += 0.0;  // turns -0.0 into 0.0
@@ -44,7 +45,7 @@ void Keys::digests(std::size_t begin, std::size_t end, std::uint64_t* out) const
         }
         if (!finite) require_finite();
         *out = digest(std::as_bytes(std::span(row)), KeyKind::row);
-        if (!integers.empty()) {
+        if (wide && std::ranges::any_of(row, [](double x) { return std::abs(x) >= 0x1p53; })) {
             matrix.read(key, key + 1, integers.data());
             const bool rounded = !std::ranges::equal(row, integers, same_number);
             if (rounded) *out = xxh64(std::as_bytes(std::span(integers)), *out);

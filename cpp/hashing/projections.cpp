@@ -9,6 +9,7 @@
 #include "runtime/target.hpp"
 #include "simd/feature_kernels.hpp"
 #include "simd/projection_kernels.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {
@@ -37,10 +38,9 @@ Projections::Projections(std::size_t dim, std::size_t count, double bias, std::u
     }
 }
 
-// Fills `block` with a key and returns its squared length.
-float Projections::load(const Keys& keys, std::size_t key, float* block) const {
+// Completes a block that starts with a key, and returns its squared length.
+float Projections::complete(const Keys& keys, std::size_t key, float* block) const {
     const auto& kernel = kernels<ProjectionKernels>();
-    keys.matrix.read(key, key + 1, block);
     std::fill(block + dim_, block + block_, 0.0F);
     if (bias_ != 0) block[dim_] = static_cast<float>(bias_);
     const float energy = kernel.energy(block, block_);
@@ -68,10 +68,13 @@ void Projections::run(const Keys& keys, std::size_t begin, std::size_t end,
     const std::size_t group = std::min(end - begin, ceil_div(group_floats, block_));
     Buffer<float> blocks(group * block_);
     std::array<float, group_floats / smallest_block> energies;
+    RowReader<float> reader(keys.matrix, begin, end);
     for (; begin < end; begin += group) {
         const std::size_t count = std::min(group, end - begin);
-        for (std::size_t i = 0; i < count; ++i)
-            energies[i] = load(keys, begin + i, &blocks[i * block_]);
+        for (std::size_t i = 0; i < count; ++i) {
+            reader.read_next(&blocks[i * block_]);
+            energies[i] = complete(keys, begin + i, &blocks[i * block_]);
+        }
         for (std::size_t round = 0; round * block_ < flips_.size(); ++round) {
             kernel.rotate(blocks.data(), count, block_, &flips_[round * block_]);
             if (round < mixing_rounds_) continue;

@@ -40,7 +40,7 @@ class Projections {
     void signs(const Keys& keys, std::size_t begin, std::size_t end, std::uint64_t* codes) const;
 
   private:
-    float load(const Keys& keys, std::size_t key, float* block) const;
+    float complete(const Keys& keys, std::size_t key, float* block) const;
 
     std::size_t dim_, count_, block_, mixing_rounds_;
     double bias_;

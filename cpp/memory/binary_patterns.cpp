@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "runtime/buffer.hpp"
+#include "transform/row_reader.hpp"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>
@@ -42,10 +43,11 @@ void pack_numbers(const InputMatrix& patterns, std::size_t begin, std::size_t en
     const std::size_t count = patterns.columns;
     Buffer<Real> numbers(count);
     Buffer<std::uint8_t> flags(count);
+    RowReader<Real> reader(patterns, begin, end);
     const Real* number = numbers.data();
     std::uint8_t* flag = flags.data();
     for (std::size_t row = begin; row < end; ++row, words += ceil_div(count, 64)) {
-        patterns.read(row, row + 1, numbers.data());
+        reader.read_next(numbers.data());
         std::uint8_t strays = 0;
         for (std::size_t i = 0; i < count; ++i) {
             const bool zero = number[i] == 0, one = number[i] == 1;
@@ -90,9 +92,8 @@ void pack_patterns(const InputMatrix& patterns, std::size_t begin, std::size_t e
         return pack_numbers<float>(patterns, begin, end, name, words);
     }
     for (std::size_t row = begin; row < end; ++row, words += ceil_div(patterns.columns, 64)) {
-        const std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(row) * patterns.row_stride;
-        pack_flags(static_cast<const std::uint8_t*>(patterns.data) + offset, patterns.columns,
-                   words);
+        pack_flags(reinterpret_cast<const std::uint8_t*>(patterns.address(row, 0)),
+                   patterns.columns, words);
     }
 }
 

@@ -67,11 +67,9 @@ void BloomFilter::set_bits(std::span<const Entry> entries) {
 void BloomFilter::add(const Keys& keys) {
     hash_->require_shape(keys);
     if (keys.form == Keys::Form::vectors) keys.require_finite();
-    parallel_for(keys.size(), grain_for(hash_->nanoseconds(keys)),
-                 [&](std::size_t begin, std::size_t end) {
-                     with_entries(keys, begin, end,
-                                  [this](std::size_t, auto entries) { set_bits(entries); });
-                 });
+    parallel_for(keys.size(), hash_->grain(keys), [&](std::size_t begin, std::size_t end) {
+        with_entries(keys, begin, end, [this](std::size_t, auto entries) { set_bits(entries); });
+    });
 }
 
 void BloomFilter::add_digest(std::uint64_t digest) {
@@ -97,9 +95,9 @@ void BloomFilter::count_each(const Keys& keys, const Use& use) const {
             use(key++, count_set(words, entries.first(active)));
         }
     };
-    parallel_for(
-        keys.size(), grain_for(hash_->nanoseconds(keys)),
-        [&](std::size_t begin, std::size_t end) { with_entries(keys, begin, end, count); });
+    parallel_for(keys.size(), hash_->grain(keys), [&](std::size_t begin, std::size_t end) {
+        with_entries(keys, begin, end, count);
+    });
 }
 
 void BloomFilter::contains(const Keys& keys, bool* found) const {

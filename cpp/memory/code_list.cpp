@@ -34,7 +34,7 @@ void CodeList::resize(std::size_t count) {
 
 void CodeList::encode(const Keys& keys, std::size_t begin, std::size_t end) {
     resize(end - begin);
-    parallel_for(size_, grain_for(hash_->nanoseconds(keys)), [&](std::size_t from, std::size_t to) {
+    parallel_for(size_, hash_->grain(keys), [&](std::size_t from, std::size_t to) {
         std::uint64_t* out = &words_[from * stride_];
         if (dense()) return dense_->encode(keys, begin + from, begin + to, out);
         static_cast<const SparseHash*>(hash_)->encode(keys, begin + from, begin + to, out);

@@ -15,6 +15,7 @@
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
 #include "simd/overlap_kernels.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {
@@ -33,9 +34,10 @@ constexpr std::size_t keys_per_block = 32, codes_per_tile = 512;
 
 void find_mean(const InputMatrix& matrix, std::span<double> mean) {
     Buffer<double> row(mean.size());
+    RowReader<double> reader(matrix, 0, matrix.rows);
     const double weight = 1 / static_cast<double>(std::max<std::size_t>(matrix.rows, 1));
     for (std::size_t i = 0; i < matrix.rows; ++i) {
-        matrix.read(i, i + 1, row.data());
+        reader.read_next(row.data());
         for (std::size_t j = 0; j < mean.size(); ++j) mean[j] += weight * row[j];
         if (i % 256 == 255) poll_interrupt();
     }
@@ -98,11 +100,10 @@ Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits, st
     find_mean(keys.matrix, centre_);
     const DenseExactHash exact(code_bits, seed);
     Buffer<double> rows(count_ * centre_.size());
-    parallel_for(count_, grain_for(exact.nanoseconds(keys)),
-                 [&](std::size_t begin, std::size_t end) {
-                     exact.encode(keys, begin, end, &codes_[begin * words_]);
-                     subtract_centre(keys, begin, end, &rows[begin * centre_.size()]);
-                 });
+    parallel_for(count_, exact.grain(keys), [&](std::size_t begin, std::size_t end) {
+        exact.encode(keys, begin, end, &codes_[begin * words_]);
+        subtract_centre(keys, begin, end, &rows[begin * centre_.size()]);
+    });
     const Buffer<std::int8_t> signs = to_signs({codes_.data(), count_, words_, words_}, code_bits);
     const auto targets = InputMatrix::contiguous(signs.data(), Scalar::int8, count_, code_bits);
     if (learn(memory_, as_keys(rows), targets)) {
@@ -134,7 +135,7 @@ void Corrector::require_keys(const Keys& keys) const {
 
 void Corrector::subtract_centre(const Keys& keys, std::size_t begin, std::size_t end,
                                 double* rows) const {
-    keys.matrix.read(begin, end, rows);
+    read_rows(keys.matrix, begin, end, rows);
     for (std::size_t key = begin; key < end; ++key) {
         for (const double middle : centre_) *rows++ -= middle;
     }

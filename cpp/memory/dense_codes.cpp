@@ -33,10 +33,9 @@ class DenseCodes final : public Codes<T> {
     void encode(const Keys& keys, std::size_t begin, std::size_t end) override {
         bits_.resize((end - begin) * words_ + BitRows::overread);
         std::fill(bits_.end() - BitRows::overread, bits_.end(), 0);
-        parallel_for(end - begin, grain_for(hash_.nanoseconds(keys)),
-                     [&](std::size_t from, std::size_t to) {
-                         hash_.encode(keys, begin + from, begin + to, &bits_[from * words_]);
-                     });
+        parallel_for(end - begin, hash_.grain(keys), [&](std::size_t from, std::size_t to) {
+            hash_.encode(keys, begin + from, begin + to, &bits_[from * words_]);
+        });
     }
 
     void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,

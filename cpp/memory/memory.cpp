@@ -9,6 +9,7 @@
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
 #include "simd/sum_kernels.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {
@@ -124,7 +125,7 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
     for (std::size_t begin = 0; begin < keys.size(); begin += block) {
         const std::size_t count = std::min(block, keys.size() - begin);
         codes->encode(keys, begin, begin + count);
-        values.read(begin, begin + count, errors.data());
+        read_rows(values, begin, begin + count, errors.data());
         for (T& error : std::span(errors.data(), count * width_)) error = -error;
         if (where != nullptr) {
             where->read(begin, begin + count, gains.data());

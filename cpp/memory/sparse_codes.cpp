@@ -26,19 +26,18 @@ class SparseCodes final : public Codes<T> {
         keys_ = end - begin;
         entries_.resize(keys_ * active_ + EntryRows::lookahead);
         std::fill(entries_.end() - EntryRows::lookahead, entries_.end(), 0);
-        parallel_for(keys_, grain_for(hash_.nanoseconds(keys)),
-                     [&](std::size_t from, std::size_t to) {
-                         Buffer<Entry> wide((to - from) * active_);
-                         hash_.encode(keys, begin + from, begin + to, wide.data());
-                         for (std::size_t first = 0; first < active_; first += depth_) {
-                             const std::size_t depth = depth_at(first);
-                             std::uint32_t* out = &entries_[first * keys_ + from * depth];
-                             for (std::size_t at = first; at < wide.size(); at += active_) {
-                                 for (std::size_t i = 0; i < depth; ++i)
-                                     *out++ = static_cast<std::uint32_t>(wide[at + i]);
-                             }
-                         }
-                     });
+        parallel_for(keys_, hash_.grain(keys), [&](std::size_t from, std::size_t to) {
+            Buffer<Entry> wide((to - from) * active_);
+            hash_.encode(keys, begin + from, begin + to, wide.data());
+            for (std::size_t first = 0; first < active_; first += depth_) {
+                const std::size_t depth = depth_at(first);
+                std::uint32_t* out = &entries_[first * keys_ + from * depth];
+                for (std::size_t at = first; at < wide.size(); at += active_) {
+                    for (std::size_t i = 0; i < depth; ++i)
+                        *out++ = static_cast<std::uint32_t>(wide[at + i]);
+                }
+            }
+        });
     }
 
     void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,

@@ -62,12 +62,6 @@ void with_type(Scalar scalar, const Visit& visit) {
     }
 }
 
-const std::byte* address(const InputMatrix& matrix, std::size_t row, std::size_t column) {
-    return static_cast<const std::byte*>(matrix.data) +
-           static_cast<std::ptrdiff_t>(row) * matrix.row_stride +
-           static_cast<std::ptrdiff_t>(column) * matrix.column_stride;
-}
-
 // Calls use(position, entry) on the entries of rows [begin, end), in loops that can be vectorised.
 template <class Source, class Use>
 void for_entries(const InputMatrix& matrix, std::size_t begin, std::size_t end, const Use& use) {
@@ -82,19 +76,19 @@ void for_entries(const InputMatrix& matrix, std::size_t begin, std::size_t end, 
     const std::size_t columns = matrix.columns;
     const bool rows_packed = columns == 1 || matrix.column_stride == packed;
     if (rows_packed && matrix.row_stride == static_cast<std::ptrdiff_t>(columns) * packed) {
-        return run(address(matrix, begin, 0), 0, (end - begin) * columns, packed);
+        return run(matrix.address(begin, 0), 0, (end - begin) * columns, packed);
     }
     for (std::size_t row = begin; row < end; ++row) {
         if (rows_packed) {
-            run(address(matrix, row, 0), (row - begin) * columns, columns, packed);
+            run(matrix.address(row, 0), (row - begin) * columns, columns, packed);
         } else {
-            run(address(matrix, row, 0), (row - begin) * columns, columns, matrix.column_stride);
+            run(matrix.address(row, 0), (row - begin) * columns, columns, matrix.column_stride);
         }
     }
 }
 
 double entry_at(InputMatrix matrix, std::size_t row, std::size_t column) {
-    matrix.data = address(matrix, row, column);
+    matrix.data = matrix.address(row, column);
     matrix.columns = 1;
     double entry = 0;
     matrix.read(0, 1, &entry);

@@ -39,6 +39,11 @@ struct InputMatrix {
     bool holds_integers() const { return scalar >= Scalar::int8; }
     bool holds_unsigned() const { return scalar >= Scalar::uint8; }
 
+    const std::byte* address(std::size_t row, std::size_t column) const {
+        return static_cast<const std::byte*>(data) + static_cast<std::ptrdiff_t>(row) * row_stride +
+               static_cast<std::ptrdiff_t>(column) * column_stride;
+    }
+
     // Converts rows [begin, end) to consecutive rows of float, double or, from integers, uint64.
     template <class T>
     void read(std::size_t begin, std::size_t end, T* out) const;

@@ -10,6 +10,7 @@
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
 #include "simd/feature_kernels.hpp"
+#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {
@@ -34,26 +35,6 @@ void finish(const FeatureMap<T>& map, const T* block, std::size_t first, T* out)
     write(map.components / 2, out + cosines + first);
 }
 
-// Reads rows that lie across the cache lines, as a data frame's do, using each line once.
-template <class T>
-void gather(const InputMatrix& rows, std::size_t begin, std::size_t end, T* out) {
-    constexpr std::size_t strip = 64;
-    const std::size_t count = end - begin;
-    const auto* start = static_cast<const std::byte*>(rows.data) +
-                        static_cast<std::ptrdiff_t>(begin) * rows.row_stride;
-    const InputMatrix columns{start, rows.scalar,        rows.columns,
-                              count, rows.column_stride, rows.row_stride};
-    Buffer<T> tile(strip * count);
-    for (std::size_t first = 0; first < rows.columns; first += strip) {
-        const std::size_t width = std::min(strip, rows.columns - first);
-        columns.read(first, first + width, tile.data());
-        for (std::size_t row = 0; row < count; ++row) {
-            T* entries = out + row * rows.columns + first;
-            for (std::size_t i = 0; i < width; ++i) entries[i] = tile[i * count + row];
-        }
-    }
-}
-
 }  // namespace
 
 template <class T>
@@ -68,20 +49,15 @@ bool FeatureMap<T>::apply(const InputMatrix& rows, T* out) const {
     }
     const std::size_t mixing = flips.size() - round_up(projections, block);
     const FeatureSteps<T>& kernel = kernels<FeatureKernels>();
-    const std::size_t group = std::abs(rows.column_stride) > std::abs(rows.row_stride) ? 64 : 1;
-    const std::size_t grain = round_up(2 * grain_for((flips.size() + components) / 8), group);
+    const std::size_t grain =
+        round_up(2 * grain_for((flips.size() + components) / 8), row_group(rows));
 
     std::atomic<bool> finite = true;
     parallel_for(rows.rows, grain, [&](std::size_t begin, std::size_t end) {
-        Buffer<T> work(block), gathered(group > 1 ? std::min(group, end - begin) * dim : 0);
+        Buffer<T> work(block);
+        RowReader<T> reader(rows, begin, end);
         for (std::size_t row = begin; row < end; ++row) {
-            if (group == 1) {
-                rows.read(row, row + 1, work.data());
-            } else {
-                if (row % group == 0)
-                    gather(rows, row, std::min(end, row + group), gathered.data());
-                std::copy_n(&gathered[row % group * dim], dim, work.data());
-            }
+            reader.read_next(work.data());
             std::fill(work.data() + dim, work.data() + block, T{0});
             for (std::size_t at = 0; at < flips.size(); at += block) {
                 kernel.rotate(work.data(), 1, block, &flips[at]);

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from assocmem import _core
+
 Array = NDArray[Any]
 
 
@@ -51,6 +53,12 @@ def contiguous(array: Array, dtype: DTypeLike) -> Array:
     """Return `array` as the core wants it: C-ordered, aligned and of `dtype`."""
     if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
         return array
+    if array.ndim == 2 and array.dtype.kind in "biuf" and array.strides[0] < array.strides[1]:
+        # A data frame's layout, which NumPy transposes up to ten times slower.
+        if np.dtype(dtype) == np.float32:
+            return _core.copy_rows32(array)
+        if np.dtype(dtype) == np.float64:
+            return _core.copy_rows64(array)
     with np.errstate(over="ignore"):
         return np.array(array, dtype, order="C")
 
