@@ -125,8 +125,13 @@ MatrixBatch read_values(const KeyBatch& batch, const py::object& values, std::si
         return {{nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
     }
     if (!std::ranges::equal(wanted, std::span(array.shape(), array.ndim()))) {
+        const bool one_row = batch.shape.empty() && batch.keys.form == Keys::Form::vectors;
+        const std::string keys =
+            one_row
+                ? "one key, a vector of " + std::to_string(batch.keys.matrix.columns) + " numbers"
+                : "the keys";
         throw py::value_error(std::string(name) + " must have shape " + describe(wanted) +
-                              " to match the keys, got shape " + describe(shape_of(array)));
+                              " to match " + keys + ", got shape " + describe(shape_of(array)));
     }
     return read_matrix(array, width > 0);
 }

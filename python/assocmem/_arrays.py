@@ -1,5 +1,6 @@
 """Turns users' array-likes into NumPy arrays, with errors that name the argument."""
 
+from collections.abc import ValuesView
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ def as_array(x: Any, name: str) -> Array:
     elif hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
         return np.from_dlpack(x)
     try:
-        return np.asarray(x)
+        return np.asarray(list(x) if isinstance(x, ValuesView) else x)
+    except TypeError as error:
+        raise TypeError(f"{name} cannot be read as an array: {error}") from None
     except (ValueError, RuntimeError) as error:
         raise ValueError(f"{name} cannot be read as an array: {error}") from None
 
@@ -33,8 +36,16 @@ def as_numbers(x: Any, name: str, *, allow_complex: bool = False) -> Array:
         array = as_array(array.tolist(), name).reshape(array.shape)
     if array.dtype.kind not in ("biufc" if allow_complex else "biuf"):
         wanted = "numbers" if allow_complex else "real numbers"
-        raise TypeError(f"{name} must hold {wanted}, got dtype {array.dtype}")
+        raise TypeError(f"{name} must hold {wanted}, got {_describe_entries(array)}")
     return array
+
+
+def _describe_entries(array: Array) -> str:
+    for entry in array.flat if array.dtype.kind == "O" else ():
+        if np.ndim(entry) or np.asarray(entry).dtype.kind == "O":
+            kind = type(entry).__name__
+            return "an int of more than 64 bits" if kind == "int" else f"an object of type {kind}"
+    return f"dtype {array.dtype}"
 
 
 def as_rows(array: Array, name: str, dim: int) -> tuple[Array, tuple[int, ...]]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import sparse, stats
 
 import assocmem as am
 from reference import memory as reference
@@ -59,6 +59,13 @@ def test_one_store_recalls_its_value(size, value):
     assert np.shape(memory.recall("key")) == np.shape(value)
 
 
+def test_a_dict_gives_the_keys_and_the_values():
+    days = {"Mercury": 88, "Venus": 225}
+    memory = am.Memory(am.ExactHash(64))
+    memory.fit(days.keys(), days.values())
+    assert_array_equal(memory.recall(["Venus", "Mercury"]).round(), [225, 88])
+
+
 def test_crosstalk_is_gaussian_with_variance_value_squared_over_size():
     memory = am.Memory(am.ExactHash(16384))
     memory.store(-1, 5.0)
@@ -106,6 +113,10 @@ def with_last(array, value):
         ({"values": with_last(np.ones(5000), 1e39)}, ValueError, r"at most 1e\+30"),
         ({"values": np.ones((5000, 1))}, ValueError, r"shape \(5000,\).*\(5000, 1\)"),
         ({"values": np.ones(5000, complex)}, TypeError, "real numbers"),
+        ({"values": [1] * 4999 + [None]}, TypeError, "values .* type NoneType"),
+        ({"values": [1] * 4999 + [2**70]}, TypeError, "more than 64 bits"),
+        ({"keys": sparse.eye_array(5000, 3, format="csr")}, TypeError, "keys .* type csr_array"),
+        ({"keys": np.ones(3)}, ValueError, "one key, a vector of 3 numbers"),
         ({"rate": 2.0}, ValueError, "rate"),
         ({"rate": np.nan}, ValueError, "rate"),
         ({"where": np.ones(5000, int)}, TypeError, "booleans"),

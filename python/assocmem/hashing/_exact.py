@@ -18,8 +18,9 @@ class ExactHash(Hash, saved_as="ExactHash"):
 
     Keys are integers from -2**63 to 2**64 - 1, strings, bytes, or rows of numbers, and they go by
     value: ``7`` and ``np.int32(7)`` are one key, while ``7``, ``"7"`` and ``b"7"`` are three. Rows
-    compare by their numbers, and strings by their code points, as in a dict. A flat list or array
-    of integers is a batch of keys; one of floats or booleans is a single row.
+    compare by their numbers, and strings by their code points, as in a dict. A flat list, tuple
+    or array of integers is a batch of keys, so write one such row as ``[(3, 4)]``. One of floats or
+    booleans is a single row.
 
     Parameters
     ----------

@@ -42,7 +42,11 @@ def explain_failure(report: _core.FitReport, pairs: int, size: int, dtype: str) 
             "Remove duplicate keys, or use a finer hash; vectors on one line need a bias"
         ).format(*report.conflict)
     elif report.outcome == "out of precision":
-        remedy = "Use dtype=np.float64" if dtype == "float32" else "Use a larger tol"
+        remedy = (
+            "Use dtype=np.float64"
+            if dtype == "float32"
+            else "Use a larger tol, and give integers as floats if they need not be exact"
+        )
         cause = f"{dtype} has too little precision for these values. {remedy}"
     elif report.outcome == "out of iterations" and pairs < size:
         cause = f"max_iter was reached. Raise it, or use a larger size for these {pairs:,} pairs"
