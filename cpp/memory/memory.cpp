@@ -5,10 +5,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "memory/update_rule.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/target.hpp"
-#include "simd/sum_kernels.hpp"
 #include "transform/row_reader.hpp"
 
 namespace assocmem {
@@ -19,18 +18,6 @@ constexpr std::size_t most_rows = (std::size_t{1} << 31) - 1, most_columns = std
 
 // What the codes and values of one block of keys may take.
 constexpr std::size_t block_bytes = std::size_t{1} << 20;
-
-// A block is stored without a break, so it may update only so many weights in all.
-constexpr std::size_t block_updates = std::size_t{1} << 29;
-
-// How many columns each thread takes to store runs of dense codes. Columns never meet, so threads
-// need not wait for each other, and the cut changes no result. Where they are too few to go round,
-// they stay together, and threads share the rows of each run.
-std::size_t slice_width(std::size_t width) {
-    const std::size_t threads = num_threads(), slices = std::min(threads, width / 64);
-    return slices < std::min<std::size_t>(threads, 4) ? width
-                                                      : round_up(ceil_div(width, slices), 16);
-}
 
 std::size_t count_weights(std::size_t rows, std::size_t columns) {
     if (rows > most_rows || columns < 1 || columns > most_columns) {
@@ -94,8 +81,6 @@ void Memory<T>::recall(const Keys& keys, T* values) const {
     });
 }
 
-// Pairs are stored a run at a time. Every pair of a run is recalled from the same weights, and the
-// steps of the earlier ones reach it through the overlaps of their codes. That is the rule exactly.
 template <class T>
 void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
                       const InputMatrix* where) {
@@ -104,22 +89,18 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
                                     std::to_string(rate));
     }
     require_pairs(keys, values, where);
+    if (keys.size() == 0) return;
     const auto codes = make_codes(Use::once);
-    const std::size_t fitting = ceil_div(block_bytes, code_bytes() + width_ * sizeof(T));
-    const std::size_t run =
-        std::min({codes->run_length(), fitting, std::max<std::size_t>(1, keys.size())});
-    const std::size_t most =
-        std::min({fitting, block_updates / (hash_->active() * width_), std::size_t{1024}});
-    const std::size_t block = std::min(keys.size(), std::max(run, most / run * run));
+    const std::size_t fitting =
+        std::min<std::size_t>(2048, ceil_div(block_bytes, code_bytes() + width_ * sizeof(T)));
+    UpdateRule<T> rule(*codes, hash_->active(), width_, std::min(fitting, keys.size()));
+    const std::size_t block = std::min(keys.size(), round_up(fitting, rule.run_length()));
     if (block < keys.size()) keys.require_finite();  // else hashing finds it before any change
 
     // Recalls are added to -y, which gives the error b W - y, so the gain is negative.
     const auto gain = static_cast<T>(-rate / static_cast<double>(hash_->active()));
     const std::size_t gain_stride = where != nullptr ? width_ : 0;
     Buffer<T> errors(block * width_), gains(where != nullptr ? block * width_ : width_, gain);
-    Buffer<std::int32_t> overlaps(run > 1 ? round_up(block, run) * run : 0);
-    const Sums<T>& sums = kernels<SumKernels>();
-    const std::size_t slice = run >= 32 ? slice_width(width_) : width_;
 
     const std::unique_lock lock(mutex_);
     for (std::size_t begin = 0; begin < keys.size(); begin += block) {
@@ -134,25 +115,8 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
                 gains[i] *= gain;
             }
         }
-        if (run > 1) {
-            parallel_for(count, run, [&](std::size_t first, std::size_t last) {
-                codes->overlaps(first, last, &overlaps[first * run]);
-            });
-        }
         if (begin > 0) poll_interrupt();
-        const InterruptScope whole_blocks_only(nullptr);
-        parallel_for(width_, slice, [&](std::size_t from, std::size_t to) {
-            const ColumnRange columns{width_, from, to};
-            for (std::size_t first = 0; first < count; first += run) {
-                const std::size_t last = std::min(count, first + run);
-                T* steps = &errors[first * width_];
-                codes->recall(first, last, weights_.data(), columns, steps);
-                sums.substitute(steps, last - first, columns,
-                                run > 1 ? &overlaps[first * run] : nullptr,
-                                &gains[first * gain_stride], gain_stride);
-                codes->spread(first, last, steps, columns, weights_.data());
-            }
-        });
+        rule.apply(count, errors.data(), gains.data(), gain_stride, weights_.data());
     }
 }
 

@@ -46,15 +46,34 @@ template <class T>
 void substitute(T* errors, std::size_t keys, ColumnRange columns, const std::int32_t* overlaps,
                 const T* gains, std::size_t gain_stride) {
     const std::size_t width = columns.width;
+    // Takes `count` errors at once, which share the reading of each earlier step.
+    const auto settle = [=]<class Tile, std::size_t count>(
+                            const Tile tile, std::size_t first,
+                            std::integral_constant<std::size_t, count>) ASSOCMEM_INLINE_LAMBDA {
+        typename Tile::Row sums[count];
+        const auto pass_on = [&](std::size_t j, const auto& step,
+                                 std::size_t from) ASSOCMEM_INLINE_LAMBDA {
+            unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+                if (i < from) return;
+                sums[i] = sums[i] + step * static_cast<T>(overlaps[(first + i) * keys + j]);
+            });
+        };
+        unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+            sums[i] = tile.read(errors + (first + i) * width);
+        });
+        for (std::size_t j = 0; j < first; ++j) pass_on(j, tile.read(errors + j * width), 0);
+        unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+            const auto step = sums[i] * tile.read(gains + (first + i) * gain_stride);
+            tile.write(errors + (first + i) * width, step);
+            pass_on(first + i, step, i + 1);
+        });
+    };
+    constexpr std::integral_constant<std::size_t, vector_bytes == 64 ? 4 : 2> several;
+    constexpr std::integral_constant<std::size_t, 1> one;
     for_column_tiles<T, 4>(columns, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t i = 0; i < keys; ++i) {
-            auto error = tile.read(errors + i * width);
-            for (std::size_t j = 0; j < i; ++j) {
-                error =
-                    error + tile.read(errors + j * width) * static_cast<T>(overlaps[i * keys + j]);
-            }
-            tile.write(errors + i * width, error * tile.read(gains + i * gain_stride));
-        }
+        std::size_t key = 0;
+        for (; key + several <= keys; key += several) settle(tile, key, several);
+        for (; key < keys; ++key) settle(tile, key, one);
     });
 }
 
