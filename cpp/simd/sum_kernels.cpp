@@ -1,6 +1,7 @@
 #include "simd/sum_kernels.hpp"
 
 #include "simd/narrow_sums.hpp"
+#include "simd/nibble_sums.hpp"
 #include "simd/row_sums.hpp"
 #include "simd/table_sums.hpp"
 
@@ -12,6 +13,10 @@ constexpr std::size_t keys_for_recall_tables = 4, keys_for_spread_tables = 6;
 
 template <class T>
 void dense_recall(const BitRows& codes, const T* weights, ColumnRange columns, T* values) {
+    if constexpr (vector_bytes == 64) {
+        if (suits_nibbles<T>(codes, columns.width))
+            return recall_by_nibbles(codes, weights, columns.width, values);
+    }
     if (columns.width == 1) return recall_narrow<T, 1>(codes, weights, values);
     if (columns.width == 2) return recall_narrow<T, 2>(codes, weights, values);
     if (columns.width == 3) return recall_narrow<T, 3>(codes, weights, values);
@@ -23,6 +28,10 @@ void dense_recall(const BitRows& codes, const T* weights, ColumnRange columns, T
 
 template <class T>
 void dense_spread(const BitRows& codes, const T* steps, ColumnRange columns, T* weights) {
+    if constexpr (vector_bytes == 64) {
+        if (suits_nibbles<T>(codes, columns.width))
+            return spread_by_nibbles(codes, steps, columns.width, weights);
+    }
     if (columns.width == 1) return spread_narrow<T, 1>(codes, steps, weights);
     if (columns.width == 2) return spread_narrow<T, 2>(codes, steps, weights);
     if (columns.width == 3) return spread_narrow<T, 3>(codes, steps, weights);

@@ -1,4 +1,4 @@
-// Products of codes with weights. Up to four columns must be taken whole.
+// Products of codes with weights. Up to eight columns must be taken whole.
 #pragma once
 
 #include <cstddef>

@@ -1,23 +1,10 @@
 #include "simd/transpose_kernels.hpp"
 
 #include "simd/streaming.hpp"
+#include "simd/transpose.hpp"
 
 namespace assocmem {
 namespace {
-
-// Swaps the two blocks off the diagonal in each square of 2 * block lanes, and so on down to 1.
-template <class T, std::size_t block, std::size_t... lane>
-ASSOCMEM_INLINE void swap_blocks(Vector<T> (&x)[lanes<T>], std::index_sequence<lane...> all) {
-    ASSOCMEM_UNROLL
-    for (std::size_t pair = 0; pair < lanes<T> / 2; ++pair) {
-        const std::size_t i = pair / block * 2 * block + pair % block;
-        const Vector<T> a = x[i], b = x[i + block];
-        x[i] = __builtin_shufflevector(a, b, (lane & block ? lanes<T> + lane - block : lane)...);
-        x[i + block] =
-            __builtin_shufflevector(a, b, (lane & block ? lanes<T> + lane : lane + block)...);
-    }
-    if constexpr (block > 1) swap_blocks<T, block / 2>(x, all);
-}
 
 template <class T>
 void transpose(const T* source, std::size_t source_stride, std::size_t rows, std::size_t columns,
@@ -37,7 +24,7 @@ void transpose(const T* source, std::size_t source_stride, std::size_t rows, std
                      ++i, from = hidden(from + source_stride, source_stride)) {
                     x[i] = i < height ? in.get(source + from) : Vector<T>{};
                 }
-                swap_blocks<T, lanes<T> / 2>(x, std::make_index_sequence<lanes<T>>{});
+                transpose_square<T>(x);
                 ASSOCMEM_UNROLL
                 for (std::size_t i = 0; i < lanes<T>;
                      ++i, to = hidden(to + destination_stride, destination_stride)) {

@@ -151,6 +151,21 @@ ASSOCMEM_INLINE auto fold(V x) {
     }
 }
 
+// Each lane takes the entry that the lowest four bits of its `index` name. Fast only on AVX-512.
+template <class T>
+ASSOCMEM_INLINE Vector<T> pick_from_sixteen(const Vector<T> (&entries)[16 / lanes<T>],
+                                            Vector<BitsOf<T>> index) {
+#if defined(__AVX512F__)
+    const auto places = reinterpret_cast<__m512i>(index);
+    if constexpr (sizeof(T) == 4) return _mm512_maskz_permutexvar_ps(0xffff, places, entries[0]);
+    if constexpr (sizeof(T) == 8) return _mm512_permutex2var_pd(entries[0], places, entries[1]);
+#else
+    return from_lanes<T>([&](std::size_t lane) {
+        return entries[index[lane] % 16 / lanes<T>][index[lane] % lanes<T>];
+    });
+#endif
+}
+
 // a * b + c. Some targets fuse it, so it is the same on all only where the product is exact.
 template <class V>
 ASSOCMEM_INLINE V multiply_add(V a, V b, V c) {

@@ -16,7 +16,7 @@ HASHES = [
 
 
 @pytest.mark.parametrize("hash", HASHES, ids=repr)
-@pytest.mark.parametrize("value_dim", [None, 2, 3, 4, 5, 17, 83])
+@pytest.mark.parametrize("value_dim", [None, 2, 3, 4, 5, 8, 17, 83])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float32, 2e-4), (np.float64, 1e-11)])
 def test_store_and_recall_match_the_reference(target, rng, hash, value_dim, dtype, tolerance):
     memory = am.Memory(hash, value_dim, dtype=dtype)
