@@ -7,6 +7,8 @@ mkdir -p build
 
 # A stage tests what it installs, never the package in the checkout.
 unset PYTHONPATH
+# pip compiles nothing here, so Python must keep the bytecode of what it does import.
+unset PYTHONDONTWRITEBYTECODE
 # The test processes already fill the cores.
 export OPENBLAS_NUM_THREADS=1 PIP_ROOT_USER_ACTION=ignore
 # pip builds in folders with random names. With relative paths, ccache sees through them.
