@@ -19,6 +19,10 @@ file(GLOB core_sources CONFIGURE_DEPENDS
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
 assocmem_configure(assocmem_core)
+# Parsing these again for each source would take most of the compile time.
+target_precompile_headers(assocmem_core PRIVATE
+  <algorithm> <atomic> <cmath> <functional> <memory> <mutex> <optional> <shared_mutex> <span>
+  <stdexcept> <string> <unordered_map> <vector>)
 
 # The header of the C table: the only C or C++ that a wheel installs.
 add_library(assocmem_c_api INTERFACE)

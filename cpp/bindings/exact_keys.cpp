@@ -8,11 +8,6 @@ namespace {
 
 using Digest = std::optional<std::uint64_t>;
 
-py::object checked(PyObject* result) {
-    if (result == nullptr) throw py::error_already_set();
-    return py::reinterpret_steal<py::object>(result);
-}
-
 bool is_text(py::handle key) { return PyUnicode_Check(key.ptr()) || PyBytes_Check(key.ptr()); }
 
 bool is_integer(py::handle key) {

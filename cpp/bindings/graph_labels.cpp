@@ -3,11 +3,6 @@
 namespace assocmem::bindings {
 namespace {
 
-py::object checked(PyObject* result) {
-    if (result == nullptr) throw py::error_already_set();
-    return py::reinterpret_steal<py::object>(result);
-}
-
 // NumPy 1 lets its own bools pass as integers.
 bool is_bool(py::handle value) {
     return PyBool_Check(value.ptr()) ||

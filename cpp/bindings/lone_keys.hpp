@@ -24,9 +24,7 @@ py::object lone_key_function(const py::object& self) {
     };
     static PyMethodDef definition{"lone_key_function", function, METH_O, nullptr};
     const py::tuple bound = py::make_tuple(self, py::capsule(&self.cast<Owner&>()));
-    auto result = py::reinterpret_steal<py::object>(PyCFunction_New(&definition, bound.ptr()));
-    if (!result) throw py::error_already_set();
-    return result;
+    return checked(PyCFunction_New(&definition, bound.ptr()));
 }
 
 }  // namespace assocmem::bindings

@@ -26,6 +26,12 @@ std::span<T> mutable_view(Array<T>& array) {
     return {array.mutable_data(), static_cast<std::size_t>(array.size())};
 }
 
+// Owns a new reference from Python's C API, or throws the error that it stands for.
+inline py::object checked(PyObject* result) {
+    if (result == nullptr) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(result);
+}
+
 // Drops the GIL for a call into the core, and lets Ctrl-C end that call.
 //
 // The check for signals takes the GIL back while the core may hold an object's lock. So never

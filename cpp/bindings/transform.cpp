@@ -57,13 +57,14 @@ std::optional<py::array> as_destination(py::handle out, const py::array& x) {
 }
 
 // The shape in real numbers, if `axis` is an axis of `x` whose length is a power of two.
-std::optional<Shape> shape_along(const py::array& x, py::handle axis) {
+std::optional<AxisShape> shape_along(const py::array& x, py::handle axis) {
     if (!PyLong_CheckExact(axis.ptr())) return {};
     int overflow = 0;
     py::ssize_t index = PyLong_AsLongAndOverflow(axis.ptr(), &overflow);
     if (index < 0) index += x.ndim();
     if (overflow != 0 || index < 0 || index >= x.ndim()) return {};
-    Shape shape{1, static_cast<std::size_t>(x.shape()[index]), x.dtype().kind() == 'c' ? 2U : 1U};
+    AxisShape shape{1, static_cast<std::size_t>(x.shape()[index]),
+                    x.dtype().kind() == 'c' ? 2U : 1U};
     for (py::ssize_t i = 0; i < index; ++i) shape.outer *= x.shape()[i];
     for (py::ssize_t i = index + 1; i < x.ndim(); ++i) shape.inner *= x.shape()[i];
     return std::has_single_bit(shape.length) ? std::optional(shape) : std::nullopt;

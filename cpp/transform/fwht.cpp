@@ -74,7 +74,7 @@ void transform_rows(const Rows<T>& rows, std::size_t length, std::size_t inner, 
 
 // Gives each row to one thread.
 template <class T>
-void transform_by_rows(const T* source, T* destination, const Shape& shape, T scale) {
+void transform_by_rows(const T* source, T* destination, const AxisShape& shape, T scale) {
     const std::size_t stride = shape.length * shape.inner, bytes = stride * sizeof(T);
     const std::size_t grain = ceil_div(chunk_bytes(shape.outer * bytes), bytes);
     parallel_for(shape.outer, grain, [&](std::size_t begin, std::size_t end) {
@@ -104,7 +104,7 @@ void transform_across(const Rows<T>& rows, std::size_t parts, T scale) {
 }  // namespace
 
 template <class T>
-void fwht(const T* source, T* destination, const Shape& shape, T scale) {
+void fwht(const T* source, T* destination, const AxisShape& shape, T scale) {
     const auto [outer, length, inner] = shape;
     const std::size_t stride = length * inner, bytes = stride * sizeof(T);
     if (outer == 0 || inner == 0) return;
@@ -127,8 +127,8 @@ void fwht(const T* source, T* destination, const Shape& shape, T scale) {
     transform_across<T>({source, destination, outer, stride}, parts, scale);
 }
 
-template void fwht(const float*, float*, const Shape&, float);
-template void fwht(const double*, double*, const Shape&, double);
-template void fwht(const std::uint64_t*, std::uint64_t*, const Shape&, std::uint64_t);
+template void fwht(const float*, float*, const AxisShape&, float);
+template void fwht(const double*, double*, const AxisShape&, double);
+template void fwht(const std::uint64_t*, std::uint64_t*, const AxisShape&, std::uint64_t);
 
 }  // namespace assocmem

@@ -7,13 +7,13 @@ namespace assocmem {
 
 // A C-ordered array seen from one axis, whose `length` is a power of two. A batch of contiguous
 // rows is {count, length}. Complex numbers are pairs of reals, which doubles `inner`.
-struct Shape {
+struct AxisShape {
     std::size_t outer, length, inner = 1;
 };
 
 // Writes the transform in natural order, times `scale`. The destination is the source or does not
 // overlap it. T is float, double or std::uint64_t; integers wrap around, and ignore `scale`.
 template <class T>
-void fwht(const T* source, T* destination, const Shape& shape, T scale = 1);
+void fwht(const T* source, T* destination, const AxisShape& shape, T scale = 1);
 
 }  // namespace assocmem

@@ -63,7 +63,7 @@ void gather(const T* source, std::size_t origin, const Offsets& offsets, std::si
 
 // For rows that fit the cache, or items that fill its lines.
 template <class T, class Width>
-void reorder_items(const T* natural, T* destination, const Shape& shape, Width width,
+void reorder_items(const T* natural, T* destination, const AxisShape& shape, Width width,
                    Ordering ordering) {
     const std::size_t length = shape.length, total = shape.outer * length;
     const Offsets offsets = natural_indices(std::bit_ceil(std::min(total, tile)), length, ordering);
@@ -79,7 +79,7 @@ void reorder_items(const T* natural, T* destination, const Shape& shape, Width w
 // A tile is `side` runs of `side` items, spread evenly over a row, and bit reversal maps it to
 // another. Its runs share one cache set, so each is touched just once, by way of a buffer.
 template <std::size_t width, class T>
-void reorder_tiles(const T* natural, T* destination, const Shape& shape, Ordering ordering) {
+void reorder_tiles(const T* natural, T* destination, const AxisShape& shape, Ordering ordering) {
     if (shape.length <= tile)
         return reorder_items(natural, destination, shape, Constant<width>{}, ordering);
     const std::size_t length = shape.length, spacing = length / side, tiles = length / tile;
@@ -109,14 +109,14 @@ void reorder_tiles(const T* natural, T* destination, const Shape& shape, Orderin
 }  // namespace
 
 template <class T>
-void reorder(const T* natural, T* destination, const Shape& shape, Ordering ordering) {
+void reorder(const T* natural, T* destination, const AxisShape& shape, Ordering ordering) {
     if (shape.inner == 1) return reorder_tiles<1>(natural, destination, shape, ordering);
     if (shape.inner == 2) return reorder_tiles<2>(natural, destination, shape, ordering);
     if (shape.inner > 2) reorder_items(natural, destination, shape, shape.inner, ordering);
 }
 
-template void reorder(const float*, float*, const Shape&, Ordering);
-template void reorder(const double*, double*, const Shape&, Ordering);
-template void reorder(const std::uint64_t*, std::uint64_t*, const Shape&, Ordering);
+template void reorder(const float*, float*, const AxisShape&, Ordering);
+template void reorder(const double*, double*, const AxisShape&, Ordering);
+template void reorder(const std::uint64_t*, std::uint64_t*, const AxisShape&, Ordering);
 
 }  // namespace assocmem

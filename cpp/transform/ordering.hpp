@@ -9,6 +9,6 @@ enum class Ordering { sequency, dyadic };
 
 // Copies a transform from natural order into `ordering`. The two arrays must not overlap.
 template <class T>
-void reorder(const T* natural, T* destination, const Shape& shape, Ordering ordering);
+void reorder(const T* natural, T* destination, const AxisShape& shape, Ordering ordering);
 
 }  // namespace assocmem
