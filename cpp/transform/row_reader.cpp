@@ -34,11 +34,17 @@ std::size_t row_group(const InputMatrix& matrix) {
 template <class T>
 void read_rows(const InputMatrix& matrix, std::size_t begin, std::size_t end, T* out) {
     if (end - begin < 2 || row_group(matrix) == 1) return matrix.read(begin, end, out);
+    gather_rows(matrix, begin, end, out, matrix.columns);
+}
+
+template <class T>
+void gather_rows(const InputMatrix& matrix, std::size_t begin, std::size_t end, T* out,
+                 std::size_t stride) {
     constexpr std::size_t strip = 16;
     const Transposer<T>& transposer = kernels<TransposeKernels>();
     const std::size_t width = matrix.columns;
     alignas(cache_line) std::array<T, strip * most_rows> tile;
-    for (; begin < end; begin += most_rows, out += most_rows * width) {
+    for (; begin < end; begin += most_rows, out += most_rows * stride) {
         const std::size_t count = std::min(most_rows, end - begin);
         const InputMatrix columns{matrix.address(begin, 0), matrix.scalar,    width, count,
                                   matrix.column_stride,     matrix.row_stride};
@@ -46,12 +52,14 @@ void read_rows(const InputMatrix& matrix, std::size_t begin, std::size_t end, T*
             const std::size_t last = std::min(width, first + strip);
             prefetch(columns, last, std::min(width, last + strip));
             columns.read(first, last, tile.data());
-            transposer.transpose(tile.data(), count, last - first, count, out + first, width);
+            transposer.transpose(tile.data(), count, last - first, count, out + first, stride);
         }
     }
 }
 
 template void read_rows(const InputMatrix&, std::size_t, std::size_t, float*);
 template void read_rows(const InputMatrix&, std::size_t, std::size_t, double*);
+template void gather_rows(const InputMatrix&, std::size_t, std::size_t, float*, std::size_t);
+template void gather_rows(const InputMatrix&, std::size_t, std::size_t, double*, std::size_t);
 
 }  // namespace assocmem

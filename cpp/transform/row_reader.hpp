@@ -16,6 +16,11 @@ std::size_t row_group(const InputMatrix& matrix);
 template <class T>
 void read_rows(const InputMatrix& matrix, std::size_t begin, std::size_t end, T* out);
 
+// The same for rows that lie across the lines, which it writes `stride` apart.
+template <class T>
+void gather_rows(const InputMatrix& matrix, std::size_t begin, std::size_t end, T* out,
+                 std::size_t stride);
+
 // Gives the rows [begin, end) one by one.
 template <class T>
 class RowReader {
@@ -32,16 +37,22 @@ class RowReader {
         } else {
             if (used_ == held_.size()) refill();
             std::copy_n(&held_[used_], matrix_.columns, out);
-            used_ += matrix_.columns;
+            used_ += stride();
         }
         ++next_;
     }
 
   private:
+    // An odd number of whole lines, so that the rows fall in different sets of the cache.
+    std::size_t stride() const {
+        constexpr std::size_t line = cache_line / sizeof(T);
+        return (ceil_div(matrix_.columns, line) | 1) * line;
+    }
+
     void refill() {
         const std::size_t count = std::min(group_, end_ - next_);
-        held_.resize(count * matrix_.columns);
-        read_rows(matrix_, next_, next_ + count, held_.data());
+        held_.resize(count * stride());
+        gather_rows(matrix_, next_, next_ + count, held_.data(), stride());
         used_ = 0;
     }
 
