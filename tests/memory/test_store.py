@@ -35,15 +35,16 @@ def test_store_and_recall_match_the_reference(target, rng, hash, value_dim, dtyp
 
 @pytest.mark.parametrize("active", [None, 8])
 @pytest.mark.parametrize("value_dim", [1, 40, 203])
-def test_long_batches_match_on_any_number_of_threads(rng, set_threads, active, value_dim):
+@pytest.mark.parametrize("masked", [False, True])
+def test_long_batches_match_on_any_number_of_threads(rng, set_threads, active, value_dim, masked):
     hash, keys = am.ExactHash(1100, active=active), np.arange(2500)
     values = rng.standard_normal((2500, value_dim))
-    where = rng.random(values.shape) < 0.9
+    where = rng.random(values.shape) < (0.9 if masked else 1)
     results = []
     for threads in [1, 3]:
         set_threads(threads)
         memory = am.Memory(hash, value_dim)
-        memory.store(keys, values, where=where)
+        memory.store(keys, values, where=np.asfortranarray(where) if masked else None)
         results.append(np.vstack([memory.weights, memory.recall(keys)]))
     assert_array_equal(*results)
     expected = reference.store(np.zeros((1100, value_dim)), hash.encode(keys), values, 1, where)
