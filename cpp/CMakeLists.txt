@@ -19,7 +19,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
 assocmem_configure(assocmem_core)
-# Parsing these again for each source would take most of the compile time.
+# Nearly every source includes these, so they are parsed once.
 target_precompile_headers(assocmem_core PRIVATE
   <algorithm> <atomic> <cmath> <functional> <memory> <mutex> <optional> <shared_mutex> <span>
   <stdexcept> <string> <unordered_map> <vector>)

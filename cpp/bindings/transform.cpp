@@ -36,8 +36,7 @@ py::array empty_like(const py::array& x) {
     PyObject* array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, x.dtype().release().ptr(),
                                                   static_cast<int>(x.ndim()), x.shape(), nullptr,
                                                   nullptr, 0, nullptr);
-    if (array == nullptr) throw py::error_already_set();
-    return py::reinterpret_steal<py::array>(array);
+    return py::reinterpret_steal<py::array>(checked(array).release());
 }
 
 // `out` if the core can write there what it reads from `x`, and a new array for None.

@@ -109,7 +109,7 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
         read_rows(values, begin, begin + count, errors.data());
         for (T& error : std::span(errors.data(), count * width_)) error = -error;
         if (where != nullptr) {
-            where->read(begin, begin + count, gains.data());
+            read_rows(*where, begin, begin + count, gains.data());
             for (std::size_t i = 0; i < count * width_; ++i) {
                 errors[i] = gains[i] != 0 ? errors[i] : 0;
                 gains[i] *= gain;

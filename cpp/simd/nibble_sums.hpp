@@ -10,8 +10,7 @@ namespace assocmem {
 namespace {
 
 // A panel is the part of a code that fills one vector. Keys are taken a group at a time.
-constexpr std::size_t panel_words = vector_bytes / 8, panel_rows = 64 * panel_words,
-                      group_keys = 256;
+constexpr std::size_t panel_words = vector_bytes / 8, group_keys = 256;
 
 template <class T>
 using Nibbles = Vector<BitsOf<T>>;
@@ -100,18 +99,6 @@ void recall_by_nibbles(const BitRows codes, const T* weights, std::size_t width,
     }
 }
 
-// Transposes each square of 4 x 4 bits: bit j of a nibble of x[i] becomes bit i of that of x[j].
-template <class T>
-ASSOCMEM_INLINE void transpose_nibbles(Nibbles<T> (&x)[4]) {
-    unrolled<4>([&](auto pair) ASSOCMEM_INLINE_LAMBDA {
-        constexpr std::size_t half = pair < 2 ? 1 : 2, i = pair < 2 ? 2 * pair : pair - 2;
-        constexpr BitsOf<T> low = ~BitsOf<T>{0} / (half == 1 ? 3 : 5);
-        const Nibbles<T> swapped = (x[i] >> half ^ x[i + half]) & low;
-        x[i] ^= swapped << half;
-        x[i + half] ^= swapped;
-    });
-}
-
 // A lane follows rows of weights, and a table holds the steps of four keys.
 template <class T>
 void spread_by_nibbles(const BitRows codes, const T* steps, std::size_t width, T* weights) {
@@ -124,7 +111,7 @@ void spread_by_nibbles(const BitRows codes, const T* steps, std::size_t width, T
             for (std::size_t q = 0; q < count; ++q) {
                 for (std::size_t i = 0; i < 4; ++i)
                     quartets[q][i] = load_panel<T>(codes, first + 4 * q + i, word);
-                transpose_nibbles<T>(quartets[q]);
+                transpose_bit_squares<BitsOf<T>>(quartets[q]);
             }
             for (std::size_t column = 0; column < width; ++column) {
                 for (std::size_t q = 0, key = first; q < count; ++q, key += 4) {

@@ -51,38 +51,41 @@ void sparse_spread(const EntryRows& codes, const T* steps, ColumnRange columns, 
     spread_by_rows(SparseTerms{codes}, steps, columns, weights);
 }
 
+// Turns `count` errors from `first` on into steps. They share the reading of each earlier step.
+template <std::size_t count, class T, class Tile>
+ASSOCMEM_INLINE void substitute_rows(const Tile tile, std::size_t first, T* errors,
+                                     std::size_t keys, std::size_t width,
+                                     const std::int32_t* overlaps, const T* gains,
+                                     std::size_t gain_stride) {
+    typename Tile::Row sums[count];
+    const auto pass_on = [&](std::size_t j, const auto& step,
+                             std::size_t from) ASSOCMEM_INLINE_LAMBDA {
+        unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+            if (i < from) return;
+            sums[i] = sums[i] + step * static_cast<T>(overlaps[(first + i) * keys + j]);
+        });
+    };
+    unrolled<count>(
+        [&](auto i) ASSOCMEM_INLINE_LAMBDA { sums[i] = tile.read(errors + (first + i) * width); });
+    for (std::size_t j = 0; j < first; ++j) pass_on(j, tile.read(errors + j * width), 0);
+    unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
+        const auto step = sums[i] * tile.read(gains + (first + i) * gain_stride);
+        tile.write(errors + (first + i) * width, step);
+        pass_on(first + i, step, i + 1);
+    });
+}
+
 template <class T>
 void substitute(T* errors, std::size_t keys, ColumnRange columns, const std::int32_t* overlaps,
                 const T* gains, std::size_t gain_stride) {
+    constexpr std::size_t several = vector_bytes == 64 ? 4 : 2;
     const std::size_t width = columns.width;
-    // Takes `count` errors at once, which share the reading of each earlier step.
-    const auto settle = [=]<class Tile, std::size_t count>(
-                            const Tile tile, std::size_t first,
-                            std::integral_constant<std::size_t, count>) ASSOCMEM_INLINE_LAMBDA {
-        typename Tile::Row sums[count];
-        const auto pass_on = [&](std::size_t j, const auto& step,
-                                 std::size_t from) ASSOCMEM_INLINE_LAMBDA {
-            unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                if (i < from) return;
-                sums[i] = sums[i] + step * static_cast<T>(overlaps[(first + i) * keys + j]);
-            });
-        };
-        unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-            sums[i] = tile.read(errors + (first + i) * width);
-        });
-        for (std::size_t j = 0; j < first; ++j) pass_on(j, tile.read(errors + j * width), 0);
-        unrolled<count>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-            const auto step = sums[i] * tile.read(gains + (first + i) * gain_stride);
-            tile.write(errors + (first + i) * width, step);
-            pass_on(first + i, step, i + 1);
-        });
-    };
-    constexpr std::integral_constant<std::size_t, vector_bytes == 64 ? 4 : 2> several;
-    constexpr std::integral_constant<std::size_t, 1> one;
     for_column_tiles<T, 4>(columns, [&](const auto tile) ASSOCMEM_INLINE_LAMBDA {
         std::size_t key = 0;
-        for (; key + several <= keys; key += several) settle(tile, key, several);
-        for (; key < keys; ++key) settle(tile, key, one);
+        for (; key + several <= keys; key += several)
+            substitute_rows<several>(tile, key, errors, keys, width, overlaps, gains, gain_stride);
+        for (; key < keys; ++key)
+            substitute_rows<1>(tile, key, errors, keys, width, overlaps, gains, gain_stride);
     });
 }
 

@@ -4,6 +4,7 @@
 
 #include "simd/bit_rows.hpp"
 #include "simd/column_tiles.hpp"
+#include "simd/transpose.hpp"
 
 namespace assocmem {
 namespace {
@@ -91,16 +92,7 @@ ASSOCMEM_INLINE void transpose_squares(const std::uint64_t* codes, std::size_t s
         for (std::size_t key = 0; key < 64; ++key) {
             square[key] = key < keys ? load_word<Words>(codes + key * stride + word) : Words{};
         }
-        unrolled<6>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
-            constexpr std::size_t half = 32 >> level;
-            constexpr std::uint64_t low = ~std::uint64_t{0} / ((std::uint64_t{1} << half) + 1);
-            for (std::size_t pair = 0; pair < 32; ++pair) {
-                const std::size_t i = pair / half * 2 * half + pair % half;
-                const Words swapped = (square[i] >> half ^ square[i + half]) & low;
-                square[i] ^= swapped << half;
-                square[i + half] ^= swapped;
-            }
-        });
+        transpose_bit_squares<std::uint64_t>(square);
         for (std::size_t bit = 0; bit < 64; ++bit) store(out + 4 * bit + word, square[bit]);
     }
 }

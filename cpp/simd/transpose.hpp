@@ -1,4 +1,4 @@
-// Transposes a square of vectors in registers. Only for simd/.
+// Transposes squares of lanes, and of bits. Only for simd/.
 #pragma once
 
 #include "simd/vector.hpp"
@@ -23,6 +23,22 @@ ASSOCMEM_INLINE void swap_blocks(Vector<T> (&x)[lanes<T>], std::index_sequence<l
 template <class T>
 ASSOCMEM_INLINE void transpose_square(Vector<T> (&x)[lanes<T>]) {
     swap_blocks<T, lanes<T> / 2>(x, std::make_index_sequence<lanes<T>>{});
+}
+
+// Transposes each square of `side` x `side` bits: in every run of `side` bits of a lane, bit j of
+// x[i] becomes bit i of x[j].
+template <class Word, std::size_t side, class Words>
+ASSOCMEM_INLINE void transpose_bit_squares(Words (&x)[side]) {
+    unrolled<__builtin_ctz(side)>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
+        constexpr std::size_t half = side / 2 >> level;
+        constexpr Word low = ~Word{0} / ((Word{1} << half) + 1);
+        for (std::size_t pair = 0; pair < side / 2; ++pair) {
+            const std::size_t i = pair / half * 2 * half + pair % half;
+            const Words swapped = (x[i] >> half ^ x[i + half]) & low;
+            x[i] ^= swapped << half;
+            x[i + half] ^= swapped;
+        }
+    });
 }
 
 }  // namespace

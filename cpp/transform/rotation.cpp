@@ -130,11 +130,12 @@ void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahea
     }
 }
 
-// Takes whole groups of as many rows as a vector has lanes.
+// Interleaves groups of as many rows as a vector has lanes. The rows left over go as they are.
 template <class T>
 void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const {
     const auto& [lanes, transpose] = transposer<T>();
-    const std::size_t group = lanes * dim_, end = rows.count * dim_;
+    const std::size_t group = lanes * dim_, rest = rows.count % lanes,
+                      end = (rows.count - rest) * dim_;
     alignas(cache_line) std::array<T, block_bytes / sizeof(T)> work;
     for (std::size_t at = 0; at < end; at += group) {
         transpose(rows.source + at, dim_, lanes, dim_, &work[at], lanes);
@@ -143,6 +144,8 @@ void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahea
     for (std::size_t at = 0; at < end; at += group) {
         transpose(&work[at], lanes, dim_, lanes, rows.destination + at, dim_);
     }
+    if (rest > 0)
+        run_steps<T>({rows.source + end, rows.destination + end, rest, dim_}, 1, forward, {});
 }
 
 template <class T>
@@ -152,19 +155,15 @@ void Rotation::run(const T* source, T* destination, std::size_t count, bool forw
     table<T>();  // Or each thread would fill one.
     const std::size_t lanes = rows_to_interleave<T>(dim_), bytes = dim_ * sizeof(T);
     const std::size_t batch = ceil_div(batch_bytes, lanes * bytes) * lanes;
-    parallel_for(count, round_up(ceil_div(chunk_bytes, bytes), batch),
-                 [&](std::size_t row, std::size_t end) {
-                     while (row < end) {
-                         const std::size_t at = row * dim_, left = std::min(batch, end - row);
-                         const bool interleaves = lanes > 1 && left >= lanes;
-                         const Rows<T> rows{source + at, destination + at,
-                                            interleaves ? left / lanes * lanes : left, dim_};
-                         const Lookahead ahead = look_ahead(rows, rows.count * bytes, 2 * rounds);
-                         interleaves ? run_interleaved(rows, forward, ahead)
-                                     : run_steps(rows, 1, forward, ahead);
-                         row += rows.count;
-                     }
-                 });
+    const std::size_t grain = round_up(ceil_div(chunk_bytes, bytes), batch);
+    parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t row = begin; row < end; row += batch) {
+            const std::size_t at = row * dim_;
+            const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), dim_};
+            const Lookahead ahead = look_ahead(rows, rows.count * bytes, 2 * rounds);
+            lanes > 1 ? run_interleaved(rows, forward, ahead) : run_steps(rows, 1, forward, ahead);
+        }
+    });
 }
 
 template <class T>
