@@ -14,8 +14,8 @@ function(assocmem_configure target)
   target_compile_options(${target} PRIVATE ${options} $<$<BOOL:${ASSOCMEM_WERROR}>:-Werror>)
 endfunction()
 
-file(GLOB core_sources CONFIGURE_DEPENDS
-  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp api/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp vectors/*.cpp tables/*.cpp api/*.cpp)
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
 assocmem_configure(assocmem_core)
@@ -41,13 +41,13 @@ set(ASSOCMEM_KERNEL_OPTIONS -O2 CACHE STRING "Compiler options of the kernels, o
 # A destructor in these kernels would bring a weak symbol for unwinding. The option is not set for
 # the others, since with it GCC makes slower sign codes.
 if(NOT MSVC)
-  set_source_files_properties(simd/rotation_kernels.cpp simd/transform_kernels.cpp
+  set_source_files_properties(kernels/rotation_kernels.cpp kernels/transform_kernels.cpp
     PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 endif()
 
-# Compiles every source in simd/ once more, for one instruction set.
+# Compiles every source in kernels/ once more, for one instruction set.
 function(assocmem_add_kernels name vector_bytes)
-  file(GLOB sources CONFIGURE_DEPENDS simd/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
   add_library(assocmem_${name} OBJECT ${sources})
   assocmem_configure(assocmem_${name})
   target_compile_definitions(assocmem_${name} PRIVATE

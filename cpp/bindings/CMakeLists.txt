@@ -7,7 +7,8 @@ assocmem_configure(_core)
 target_link_libraries(_core PRIVATE assocmem::core)
 target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/stl.h>)
 # Each translation unit compiles pybind11's own functions again, so there are few of them.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+option(ASSOCMEM_UNITY "Compile several bindings as one unit" ON)
+set_target_properties(_core PROPERTIES UNITY_BUILD ${ASSOCMEM_UNITY} UNITY_BUILD_BATCH_SIZE 7)
 
 # GCC 12 wrongly finds an overrun where pybind11 assigns a list of one pointer to a vector.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

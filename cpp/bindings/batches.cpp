@@ -61,7 +61,7 @@ py::array read_array(const py::object& object, const char* name) {
         if (std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos)
             return array;
     }
-    return py::module_::import("assocmem._arrays").attr("as_numbers")(object, name);
+    return py::module_::import("assocmem._inputs.arrays").attr("as_numbers")(object, name);
 }
 
 }  // namespace

@@ -8,9 +8,12 @@ void register_hashing(pybind11::module_& module);
 void register_memory(pybind11::module_& module);
 void register_transform(pybind11::module_& module);
 void register_graph(pybind11::module_& module);
-void register_relatives(pybind11::module_& module);
+void register_binary_memories(pybind11::module_& module);
 void register_ridge(pybind11::module_& module);
 void register_features(pybind11::module_& module);
+void register_vectors(pybind11::module_& module);
+void register_static_map(pybind11::module_& module);
+void register_bloom_filter(pybind11::module_& module);
 void register_c_api(pybind11::module_& module);
 
 }  // namespace assocmem::bindings
@@ -24,8 +27,11 @@ PYBIND11_MODULE(_core, module) {
     register_memory(module);
     register_transform(module);
     register_graph(module);
-    register_relatives(module);
+    register_binary_memories(module);
     register_ridge(module);
     register_features(module);
+    register_vectors(module);
+    register_static_map(module);
+    register_bloom_filter(module);
     register_c_api(module);
 }

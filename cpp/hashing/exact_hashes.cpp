@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/exact_kernels.hpp"
 #include "runtime/target.hpp"
-#include "simd/exact_kernels.hpp"
 
 namespace assocmem {
 namespace {

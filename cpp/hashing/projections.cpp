@@ -5,10 +5,10 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/feature_kernels.hpp"
+#include "kernels/projection_kernels.hpp"
 #include "runtime/random.hpp"
 #include "runtime/target.hpp"
-#include "simd/feature_kernels.hpp"
-#include "simd/projection_kernels.hpp"
 #include "transform/row_reader.hpp"
 
 namespace assocmem {

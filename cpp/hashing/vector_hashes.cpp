@@ -7,8 +7,8 @@
 #include <numbers>
 #include <vector>
 
+#include "kernels/projection_kernels.hpp"
 #include "runtime/target.hpp"
-#include "simd/projection_kernels.hpp"
 
 namespace assocmem {
 namespace {

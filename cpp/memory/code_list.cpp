@@ -6,11 +6,11 @@
 #include <stdexcept>
 #include <string>
 
+#include "kernels/overlap_kernels.hpp"
+#include "kernels/sum_kernels.hpp"
 #include "memory/codes.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/overlap_kernels.hpp"
-#include "simd/sum_kernels.hpp"
 
 namespace assocmem {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "hashing/hash.hpp"
-#include "simd/bit_rows.hpp"
+#include "kernels/bit_rows.hpp"
 
 namespace assocmem {
 

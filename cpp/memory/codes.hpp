@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "hashing/hash.hpp"
-#include "simd/bit_rows.hpp"
-#include "simd/column_range.hpp"
+#include "kernels/bit_rows.hpp"
+#include "kernels/column_range.hpp"
 
 namespace assocmem {
 

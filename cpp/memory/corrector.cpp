@@ -10,11 +10,11 @@
 #include <unordered_map>
 
 #include "hashing/exact_hashes.hpp"
+#include "kernels/overlap_kernels.hpp"
 #include "memory/binary_patterns.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/overlap_kernels.hpp"
 #include "transform/row_reader.hpp"
 
 namespace assocmem {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "kernels/bit_rows.hpp"
 #include "memory/memory.hpp"
-#include "simd/bit_rows.hpp"
 
 namespace assocmem {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/overlap_kernels.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/overlap_kernels.hpp"
 
 namespace assocmem {
 namespace {

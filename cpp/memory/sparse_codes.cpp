@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/sum_kernels.hpp"
 #include "memory/codes.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/sum_kernels.hpp"
 
 namespace assocmem {
 namespace {

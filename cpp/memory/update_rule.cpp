@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "kernels/sum_kernels.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/sum_kernels.hpp"
 
 namespace assocmem {
 namespace {

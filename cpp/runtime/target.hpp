@@ -19,7 +19,7 @@ Target active_target();
 // Throws std::invalid_argument unless `name` is a supported target.
 void use_target(std::string_view name);
 
-// The active target's copy of a table of kernels. Each source in simd/ defines one such table.
+// The active target's copy of a table of kernels. Each source in kernels/ defines one such table.
 template <class Table>
 const Table& kernels() {
 #if defined(__x86_64__)

@@ -1,4 +1,4 @@
-// Between vectors and packed bits. Only for simd/.
+// Between vectors and packed bits. Only for kernels/.
 #pragma once
 
 #include "simd/vector.hpp"

@@ -1,4 +1,4 @@
-// Transposes squares of lanes, and of bits. Only for simd/.
+// Transposes squares of lanes, and of bits. Only for kernels/.
 #pragma once
 
 #include "simd/vector.hpp"

@@ -1,4 +1,4 @@
-// Vectors of the target's width, and the few intrinsics that pay. Only for sources in simd/.
+// Vectors of the target's width, and the few intrinsics that pay. Only for sources in kernels/.
 //
 // Those sources are compiled once per target, and each exports one constant table. All else has
 // internal linkage and uses no function of the standard library: the linker keeps one copy of an

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "kernels/feature_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/feature_kernels.hpp"
 #include "transform/row_reader.hpp"
 
 namespace assocmem {

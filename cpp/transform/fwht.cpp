@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/transform_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "simd/transform_kernels.hpp"
 
 namespace assocmem {
 namespace {

@@ -9,12 +9,12 @@
 #include <stdexcept>
 #include <string>
 
+#include "kernels/rotation_kernels.hpp"
+#include "kernels/transpose_kernels.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/random.hpp"
 #include "runtime/target.hpp"
-#include "simd/rotation_kernels.hpp"
-#include "simd/transpose_kernels.hpp"
 #include "transform/fwht.hpp"
 
 namespace assocmem {

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <vector>
 
+#include "kernels/rows.hpp"
 #include "runtime/buffer.hpp"
-#include "simd/rows.hpp"
 
 namespace assocmem {
 

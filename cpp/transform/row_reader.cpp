@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "kernels/transpose_kernels.hpp"
 #include "runtime/target.hpp"
-#include "simd/transpose_kernels.hpp"
 
 namespace assocmem {
 namespace {

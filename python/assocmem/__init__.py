@@ -3,8 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from assocmem._include import get_include
-from assocmem._runtime import get_num_threads, set_num_threads, simd_target, simd_targets
+from assocmem._runtime import (
+    get_include,
+    get_num_threads,
+    set_num_threads,
+    simd_target,
+    simd_targets,
+)
 from assocmem._storage import load
 from assocmem.codebook import Codebook
 from assocmem.graph import MassGraph
@@ -57,6 +62,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("dask", "plot", "projection", "sklearn", "tpr"):
+        if name in ("backend", "dask", "plot", "projection", "sklearn", "torch", "tpr"):
             return importlib.import_module(f"assocmem.{name}")
+        homes = {"StaticMap": "tables", "TextMemory": "text", "VectorMemory": "vectors"}
+        if name in homes:
+            return getattr(importlib.import_module(f"assocmem.{homes[name]}"), name)
         raise AttributeError(f"module 'assocmem' has no attribute {name!r}")

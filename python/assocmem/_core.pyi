@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 
 # bindings/runtime.cpp
 max_threads: int

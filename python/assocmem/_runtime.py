@@ -1,9 +1,10 @@
-"""The SIMD target and the number of threads."""
+"""The installed core: its SIMD target, its number of threads and its C header."""
 
 import os
+from pathlib import Path
 
 from assocmem import _core
-from assocmem._arguments import check_int
+from assocmem._inputs.scalars import check_int
 
 if forced_target := os.environ.get("ASSOCMEM_SIMD"):
     _core.use_target(forced_target)
@@ -40,3 +41,14 @@ def get_num_threads() -> int:
 def set_num_threads(n: int) -> None:
     """Set the number of threads that a large call uses, from 1 to 1024. Results never change."""
     _core.set_num_threads(check_int(n, "n", maximum=_core.max_threads))
+
+
+def get_include() -> str:
+    """Return the folder to put on a compiler's include path for ``<assocmem/c_api.h>``.
+
+    Examples
+    --------
+    >>> flags = ["-I", am.get_include()]
+    """
+    # The header is installed with the extension, which an editable install keeps apart from us.
+    return str(Path(_core.__file__).parent / "include")

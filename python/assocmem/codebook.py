@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_int, check_seed
-from assocmem._arrays import Array, as_rows, read_only
-from assocmem._names import Name, canonical, distinct_names, look_up
-from assocmem._storage import Saveable, State
-from assocmem._vectors import (
+from assocmem._inputs.arrays import Array, as_rows, read_only
+from assocmem._inputs.names import Name, canonical, distinct_names, look_up
+from assocmem._inputs.scalars import check_int, check_seed
+from assocmem._inputs.vectors import (
     as_floats,
     blocks,
     broadcast_batches,
@@ -24,6 +23,7 @@ from assocmem._vectors import (
     nonzero_lengths,
     plain_square,
 )
+from assocmem._storage import Saveable, State
 
 
 class Codebook(Saveable, saved_as="Codebook"):

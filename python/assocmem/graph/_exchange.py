@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._arguments import check_float
-from assocmem._arrays import Array, as_numbers
+from assocmem._inputs.arrays import Array, as_numbers
+from assocmem._inputs.scalars import check_float
 from assocmem.graph._inputs import as_list, read_nodes, read_reals
 
 Contents = dict[str, Any]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._arguments import check_choice, check_float, check_int
-from assocmem._arrays import Array, as_array, as_numbers, contiguous
+from assocmem._inputs.arrays import Array, as_array, as_numbers, contiguous
+from assocmem._inputs.scalars import check_choice, check_float, check_int
 
 Node = int | str | np.integer[Any]
 Cues = Node | Iterable[Node] | Mapping[Any, float]

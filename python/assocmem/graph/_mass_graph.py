@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from assocmem import _core
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem._storage import Saveable, State
 from assocmem.graph import _exchange, _saving
 from assocmem.graph._inputs import (

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from assocmem import _core
-from assocmem._arguments import check_float, check_int
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.scalars import check_float, check_int
 from assocmem.graph import _exchange
 from assocmem.graph._inputs import Cues, Node, read_cues, read_spreading
 

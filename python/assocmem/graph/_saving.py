@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._arguments import check_int
-from assocmem._arrays import Array, contiguous
+from assocmem._inputs.arrays import Array, contiguous
+from assocmem._inputs.scalars import check_int
 from assocmem._storage import State
 
 _DTYPES: dict[str, Any] = {

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._arguments import check_int, check_seed
-from assocmem._arrays import as_array, as_numbers, contiguous
+from assocmem._inputs.arrays import as_array, as_numbers, contiguous
+from assocmem._inputs.scalars import check_int, check_seed
 from assocmem.hashing._base import MAX_ACTIVE, MAX_DENSE_SIZE, MAX_SPARSE_SIZE, Hash
 
 _LONE_KEYS = (int, str, bytes, np.integer)

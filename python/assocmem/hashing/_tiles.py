@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from assocmem import _core
-from assocmem._arguments import check_float, check_int, check_seed
-from assocmem._arrays import as_numbers
+from assocmem._inputs.arrays import as_numbers
+from assocmem._inputs.scalars import check_float, check_int, check_seed
 from assocmem.hashing._base import MAX_ACTIVE, MAX_SPARSE_SIZE, Hash
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from assocmem import _core
-from assocmem._arguments import check_float, check_int, check_seed
+from assocmem._inputs.scalars import check_float, check_int, check_seed
 from assocmem.hashing._base import MAX_ACTIVE, MAX_DENSE_SIZE, MAX_DIM, MAX_SPARSE_SIZE, Hash
 
 

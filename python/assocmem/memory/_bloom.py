@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._arguments import check_float, check_int
+from assocmem._inputs.scalars import check_float, check_int
 from assocmem._storage import Saveable, State
 from assocmem.hashing import ExactHash
 from assocmem.hashing._base import Hash, check_hash

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem import _core
-from assocmem._arguments import check_int, check_seed
-from assocmem._arrays import Array, as_numbers, contiguous, require_finite
+from assocmem._inputs.arrays import Array, as_numbers, contiguous, require_finite
+from assocmem._inputs.scalars import check_int, check_seed
 from assocmem._storage import Saveable, State
 from assocmem.hashing._base import MAX_DIM, Hash, check_hash
 from assocmem.memory._fitting import ConvergenceError

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocmem import _core
-from assocmem._arguments import check_int
-from assocmem._arrays import as_numbers, as_rows, read_only
+from assocmem._inputs.arrays import as_numbers, as_rows, read_only
+from assocmem._inputs.scalars import check_int
 from assocmem._storage import Saveable, State
 from assocmem.hashing._base import MAX_DIM
 from assocmem.memory._packed import check_packed, unpack

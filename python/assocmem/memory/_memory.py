@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from assocmem import _core
-from assocmem._arguments import check_float, check_int
-from assocmem._arrays import Array, as_array, as_numbers, as_rows, contiguous, require_finite
+from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, contiguous, require_finite
+from assocmem._inputs.scalars import check_float, check_int
 from assocmem._storage import Saveable, State
 from assocmem.hashing._base import Hash, check_hash
 from assocmem.memory._fitting import FitReport, explain_failure, progress_bar

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from assocmem._arrays import Array, contiguous
+from assocmem._inputs.arrays import Array, contiguous
 
 
 def check_packed(words: Array, name: str, batch_shape: tuple[int, ...], bits: int) -> Array:

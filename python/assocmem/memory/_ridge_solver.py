@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from assocmem import _core
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 
 BLOCK = 256
 MOST_REFINEMENTS = 8

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._arguments import check_int, check_seed
-from assocmem._arrays import Array, as_numbers
+from assocmem._inputs.arrays import Array, as_numbers
+from assocmem._inputs.scalars import check_int, check_seed
 from assocmem.graph import MassGraph
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arrays import Array
-from assocmem._vectors import as_floats, lengths
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.vectors import as_floats, lengths
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
 from assocmem.projection import measure
 

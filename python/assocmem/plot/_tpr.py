@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_choice, check_int
-from assocmem._arrays import Array
-from assocmem._names import Name
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.names import Name
+from assocmem._inputs.scalars import check_choice, check_int
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
 from assocmem.tpr import Outcome, Space
 from assocmem.tpr._bindings import Binding

@@ -6,9 +6,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.vectors import as_floats, blocks, is_orthonormal, lengths
 from assocmem._interruptible import interruptibly
-from assocmem._vectors import as_floats, blocks, is_orthonormal, lengths
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

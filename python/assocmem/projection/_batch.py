@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._arrays import Array, as_numbers, as_rows, require_finite
-from assocmem._vectors import BLOCK_NUMBERS, broadcast_batches, slices, squared_lengths
+from assocmem._inputs.arrays import Array, as_numbers, as_rows, require_finite
+from assocmem._inputs.vectors import BLOCK_NUMBERS, broadcast_batches, slices, squared_lengths
 
 # Multiply-adds in a block: a fraction of a second, so that Ctrl-C is heard.
 _BLOCK_WORK = 2**32

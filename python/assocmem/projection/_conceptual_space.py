@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_float
-from assocmem._arrays import Array, as_array, as_numbers, as_rows, contiguous
-from assocmem._names import Name, canonical, distinct_names, look_up, require_sequence
+from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, contiguous
+from assocmem._inputs.names import Name, canonical, distinct_names, look_up, require_sequence
+from assocmem._inputs.scalars import check_float
+from assocmem._inputs.vectors import as_floats, blocks, plain_square
 from assocmem._storage import Saveable, State
-from assocmem._vectors import as_floats, blocks, plain_square
 from assocmem.projection._batch import Batch
 
 Points = ArrayLike | str | Sequence[str] | Mapping[str, ArrayLike]

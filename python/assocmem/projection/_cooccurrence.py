@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from assocmem._arrays import Array
-from assocmem._names import Name, as_name, canonical, require_sequence
-from assocmem._vectors import BLOCK_NUMBERS, blocks
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.names import Name, as_name, canonical, require_sequence
+from assocmem._inputs.vectors import BLOCK_NUMBERS, blocks
 
 # Neighbours counted at once: few enough to stay in the cache.
 _BLOCK_NEIGHBOURS = 2**16

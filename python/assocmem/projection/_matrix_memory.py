@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from assocmem._arguments import check_int
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.scalars import check_int
+from assocmem._inputs.vectors import BLOCK_NUMBERS, plain_square
 from assocmem._storage import Saveable, State
-from assocmem._vectors import BLOCK_NUMBERS, plain_square
 from assocmem.projection._batch import Batch
 from assocmem.projection._weights import (
     Weights,

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arrays import Array, as_array, as_rows
-from assocmem._vectors import as_floats, blocks, nonzero_lengths, plain_square
+from assocmem._inputs.arrays import Array, as_array, as_rows
+from assocmem._inputs.vectors import as_floats, blocks, nonzero_lengths, plain_square
 from assocmem.projection._bases import as_matrix, require_orthonormal
 from assocmem.projection._subspace import Subspace
 

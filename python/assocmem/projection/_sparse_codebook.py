@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from assocmem._arrays import Array, read_only
-from assocmem._names import Name, distinct_names
+from assocmem._inputs.arrays import Array, read_only
+from assocmem._inputs.names import Name, distinct_names
+from assocmem._inputs.vectors import blocks
 from assocmem._storage import State
-from assocmem._vectors import blocks
 from assocmem.codebook import Codebook
 
 MAX_NUMBERS = 2**31

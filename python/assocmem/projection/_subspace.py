@@ -9,11 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_int
-from assocmem._arrays import Array, as_numbers, as_rows, read_only
+from assocmem._inputs.arrays import Array, as_numbers, as_rows, read_only
+from assocmem._inputs.scalars import check_int
+from assocmem._inputs.vectors import (
+    as_floats,
+    blocks,
+    float_type,
+    lengths,
+    nonzero_lengths,
+    plain_square,
+)
 from assocmem._interruptible import interruptibly
 from assocmem._storage import Saveable, State
-from assocmem._vectors import as_floats, blocks, float_type, lengths, nonzero_lengths, plain_square
 from assocmem.projection import _bases
 
 MAX_COMPLEMENT_BASIS_DIM = 20_000

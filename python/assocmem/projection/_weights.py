@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
-from assocmem._arrays import Array
-from assocmem._vectors import BLOCK_NUMBERS, as_floats
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.vectors import BLOCK_NUMBERS, as_floats
 from assocmem.projection._batch import Batch
 
 MAX_WEIGHTS = 2**31

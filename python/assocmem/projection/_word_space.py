@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from assocmem._arguments import check_choice, check_int, check_seed
-from assocmem._arrays import Array
-from assocmem._names import Name
-from assocmem._vectors import BLOCK_NUMBERS
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.names import Name
+from assocmem._inputs.scalars import check_choice, check_int, check_seed
+from assocmem._inputs.vectors import BLOCK_NUMBERS
 from assocmem.codebook import Codebook
 from assocmem.projection._cooccurrence import Cooccurrence, number_words
 from assocmem.projection._sparse_codebook import SparseCodebook, require_room

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import validate_data
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.sklearn._inputs import restored_on_failure
 from assocmem.sklearn._learner import MemoryLearner
 

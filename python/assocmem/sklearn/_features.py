@@ -12,8 +12,8 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assocmem import _core
-from assocmem._arguments import check_choice, check_float, check_int
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.scalars import check_choice, check_float, check_int
 from assocmem.sklearn._inputs import (
     dense,
     draw_seed,

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from assocmem._arguments import check_int
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.scalars import check_int
 
 BLOCK_ENTRIES = 2**20
 

@@ -12,8 +12,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from assocmem._arguments import check_choice, check_float, check_int
-from assocmem._arrays import Array, as_numbers, require_finite
+from assocmem._inputs.arrays import Array, as_numbers, require_finite
+from assocmem._inputs.scalars import check_choice, check_float, check_int
 from assocmem.hashing import BucketHash, SignHash
 from assocmem.memory._memory import Memory
 from assocmem.memory._ridge import RidgeMemory

@@ -9,7 +9,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from assocmem import _core
-from assocmem._arrays import Array, as_numbers
+from assocmem._inputs.arrays import Array, as_numbers
 from assocmem.sklearn._inputs import dense, restored_on_failure
 from assocmem.sklearn._learner import MemoryLearner
 

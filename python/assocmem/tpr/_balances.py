@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._sparse import Groups, Term
 from assocmem.tpr._weights import Weights, links
 

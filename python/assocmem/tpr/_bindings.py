@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._arguments import check_float
-from assocmem._arrays import Array
-from assocmem._names import Name, canonical, distinct_names, look_up
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.names import Name, canonical, distinct_names, look_up
+from assocmem._inputs.scalars import check_float
 
 Binding = str | tuple[Name, Name]
 Structure = Iterable[Binding] | Mapping[Any, float] | Mapping[Any, Name]

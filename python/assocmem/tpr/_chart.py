@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._normal_form import NormalForm
 
 Role = tuple[int, ...]

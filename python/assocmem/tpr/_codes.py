@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._arguments import check_float, check_int
-from assocmem._arrays import Array, as_numbers, contiguous, read_only
-from assocmem._vectors import as_floats, blocks, is_orthonormal, lengths, nonzero_lengths
+from assocmem._inputs.arrays import Array, as_numbers, contiguous, read_only
+from assocmem._inputs.scalars import check_float, check_int
+from assocmem._inputs.vectors import as_floats, blocks, is_orthonormal, lengths, nonzero_lengths
 from assocmem.tpr._factorising import dual_rows, gram_factor, product, random_orthonormal
 
 MAX_NUMBERS = 2**27

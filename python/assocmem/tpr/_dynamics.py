@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._balances import as_balances, as_links
 from assocmem.tpr._sparse import Groups, Operator, extreme_eigenvalues
 from assocmem.tpr._weights import Weights

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from assocmem._arrays import Array
-from assocmem._vectors import blocks, lengths
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.vectors import blocks, lengths
 
 _BLOCK = 128
 # Unit rows count as dependent when one lies this near to the span of the others.

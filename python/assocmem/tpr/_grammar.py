@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from assocmem._arguments import check_int
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.scalars import check_int
 from assocmem.tpr._bindings import Bindings, Structure
 from assocmem.tpr._chart import Chart
 from assocmem.tpr._normal_form import NormalForm

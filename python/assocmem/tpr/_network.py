@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_float, check_int, check_seed
-from assocmem._arrays import Array, as_rows
+from assocmem._inputs.arrays import Array, as_rows
+from assocmem._inputs.scalars import check_float, check_int, check_seed
+from assocmem._inputs.vectors import slices
 from assocmem._interruptible import interruptibly
-from assocmem._vectors import slices
 from assocmem.tpr import _schedule
 from assocmem.tpr._bindings import Structure
 from assocmem.tpr._codes import generator, real_array

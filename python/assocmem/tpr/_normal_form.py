@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._rules import NULL, Rule, Token, malformed
 
 MAX_BRANCHINGS = 250_000

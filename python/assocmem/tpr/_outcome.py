@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._grammar import Grammar
 from assocmem.tpr._trees import Tree
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from assocmem._arguments import check_float
-from assocmem._names import canonical, require_sequence
+from assocmem._inputs.names import canonical, require_sequence
+from assocmem._inputs.scalars import check_float
 from assocmem.tpr._grammar import Grammar
 
 WORD_STRENGTH = 2.0

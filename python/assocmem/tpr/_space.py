@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._arguments import check_float, check_seed
-from assocmem._arrays import Array, as_rows
-from assocmem._names import Name
+from assocmem._inputs.arrays import Array, as_rows
+from assocmem._inputs.names import Name
+from assocmem._inputs.scalars import check_float, check_seed
+from assocmem._inputs.vectors import BLOCK_NUMBERS, as_floats, blocks, nested, plain_square
 from assocmem._storage import Saveable, State
-from assocmem._vectors import BLOCK_NUMBERS, as_floats, blocks, nested, plain_square
 from assocmem.codebook import Codebook
 from assocmem.tpr._bindings import Bindings, Structure, Symbols
 from assocmem.tpr._codes import Codes, generator

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 
 # BLAS does about this many multiply-adds in the time that NumPy gathers and adds one number.
 _DENSE_ADVANTAGE = 40

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._chart import Chart
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from assocmem._arrays import Array
+from assocmem._inputs.arrays import Array
 from assocmem.tpr._chart import Chart
 from assocmem.tpr._sparse import Groups, Term, quadratic_form
 

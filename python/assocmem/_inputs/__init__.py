@@ -1,0 +1,1 @@
+"""The input contract: one module reads each kind of input, for every model."""

@@ -1,0 +1,119 @@
+"""Real or complex vectors for the models that are written in NumPy: types, lengths and blocks."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from assocmem._inputs.arrays import Array, as_numbers, require_finite
+
+BLOCK_NUMBERS = 2**20
+_REALS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def float_type(array: Array) -> np.dtype[Any]:
+    """Return the type to keep `array` in: single precision stays, and the rest is double."""
+    if array.dtype.kind == "c":
+        return np.dtype(np.complex64 if array.itemsize == 8 else np.complex128)
+    return np.dtype(np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
+
+
+def as_floats(x: Any, name: str, *, allow_complex: bool = True) -> Array:
+    """Return `x` as finite floats, copying only to change their type."""
+    array = as_numbers(x, name, allow_complex=allow_complex)
+    if array.dtype not in _REALS:
+        with np.errstate(over="ignore", invalid="ignore"):
+            array = array.astype(float_type(array), copy=False)
+    # BLAS clears the usual case several times as fast as a sum does.
+    if not (array.flags.c_contiguous and math.isfinite(abs(np.vdot(array, array)))):
+        require_finite(array, name)
+    return array
+
+
+def plain_square(x: Any, dim: int) -> float:
+    """Return ``|x|^2`` if `x` is a *plain* vector of `dim` numbers, and otherwise 0.
+
+    That is one real array, so moderate in length that products of three fit single precision.
+    It needs no further check, conversion or blocks, which would cost more than the arithmetic.
+    """
+    if type(x) is np.ndarray and x.shape == (dim,) and x.dtype in _REALS:
+        square = float(np.vdot(x, x))
+        if 1e-18 < square < 1e18:
+            return square
+    return 0.0
+
+
+def blocks(count: int, width: int, *, minimum: int = 1) -> Iterable[slice]:
+    """Cut `count` rows of `width` numbers into blocks, which bound memory and let Ctrl-C in."""
+    return slices(0, count, max(minimum, BLOCK_NUMBERS // (width or 1)))
+
+
+def slices(start: int, stop: int, step: int) -> Iterable[slice]:
+    if start < stop <= start + step:
+        return (slice(start, stop),)
+    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+
+
+def squared_lengths(rows: Array) -> Array:
+    """Return the sum of squared magnitudes along the last axis, with no temporary array."""
+    squares: Array = np.einsum("...i,...i->...", rows.real, rows.real)
+    if rows.dtype.kind == "c":
+        squares += np.einsum("...i,...i->...", rows.imag, rows.imag)
+    return squares
+
+
+def lengths(rows: Array) -> Array:
+    """Return the length of each row of a matrix, even where its square leaves the float range."""
+    with np.errstate(over="ignore"):
+        result: Array = np.sqrt(squared_lengths(rows))
+        extreme = (result < 1e-12) | (result > 1e12)
+        if extreme.any():
+            result[extreme] = np.hypot.reduce(np.abs(rows[extreme]), axis=1, initial=0)
+    return result
+
+
+def nonzero_lengths(rows: Array, name: str) -> Array:
+    """Return `lengths`, refusing a row that has no direction."""
+    result = lengths(rows)
+    if not result.all():
+        raise ValueError(f"{name} holds a zero vector, which has no direction")
+    if not np.isfinite(result).all():
+        raise OverflowError(f"{name} holds a vector whose length is too large for {rows.dtype}")
+    return result
+
+
+def is_orthonormal(rows: Array, tolerance: float) -> bool:
+    """Tell by whether the Gram matrix, which is never made, leaves a random vector in place."""
+    if not len(rows) or len(rows) > rows.shape[1]:
+        return not len(rows)
+    probe = _probe(len(rows))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(abs(rows.dot(probe.dot(rows).conj()) - probe).max() < tolerance)
+
+
+@lru_cache(8)
+def _probe(count: int) -> Array:
+    # No entry is near 0, so none hides a row. Single precision leaves the rows' type as it is.
+    draws = np.random.RandomState(0).uniform(-1, 1, count).astype(np.float32)
+    probe: Array = draws + np.sign(draws)
+    return probe
+
+
+def broadcast_batches(**batches: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the batch shape that the named arguments share, by NumPy's rules."""
+    if len(shapes := set(batches.values()) - {()}) <= 1:
+        return next(iter(shapes), ())
+    try:
+        return np.broadcast_shapes(*batches.values())
+    except ValueError:
+        found = ", ".join(f"{shape} for {name}" for name, shape in batches.items())
+        raise ValueError(f"the batch shapes must match or broadcast, got {found}") from None
+
+
+def nested(results: list[Any], batch: tuple[int, ...]) -> Any:
+    """Return one result for each row as lists in the shape of the batch, or the lone one."""
+    if len(batch) < 2:
+        return results if batch else results[0]
+    return np.fromiter(results, object, len(results)).reshape(batch).tolist()
