@@ -1,51 +1,223 @@
 """Turns users' array-likes into NumPy arrays, with errors that name the argument."""
 
-from collections.abc import ValuesView
+import math
+from collections.abc import MappingView, Sequence, Set
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from assocmem import _core
+from assocmem._inputs.columns import is_column, is_table, require_no_nulls, table_columns
 
 Array = NDArray[Any]
 
+# NumPy has no bfloat16. The core knows its bits by this type.
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
-def as_array(x: Any, name: str) -> Array:
-    """Return `x` as a plain array, sharing its memory where it has any."""
-    if type(x) is np.ndarray:
-        return x
+_SCALARS = frozenset({bool, int, float, complex, str, bytes})
+_REALS = (np.dtype(np.float64), np.dtype(np.float32))
+_SET_ITERATOR: type = type(iter(set()))
+_MAX_RANK = 32
+
+
+def require_ordered(x: Any, name: str) -> None:
+    """Refuse a set, for an argument whose order pairs it with something else."""
+    if isinstance(x, (Set, _SET_ITERATOR)) and not isinstance(x, (MappingView, Sequence)):
+        raise TypeError(
+            f"{name} must be a sequence such as a list, got a set, which has no order: "
+            f"pass sorted({name})"
+        )
+
+
+def as_array(x: Any, name: str, *, keep_bfloat16: bool = False) -> Array:
+    """Return `x` as a plain array, sharing its memory where it has any.
+
+    Sets, nulls and masked entries are refused, and integers alone never become floats. bfloat16
+    becomes float32, or with `keep_bfloat16` a view of type `BFLOAT16`, which only the core reads.
+    """
+    array = x if type(x) is np.ndarray else _convert(x, name)
+    if array.dtype.kind != "V":
+        return array
+    if array.dtype == BFLOAT16 or array.dtype.name == "bfloat16":
+        if keep_bfloat16:
+            return array.view(BFLOAT16)
+        widened = array.view(np.uint16).astype(np.uint32)
+        widened <<= 16
+        return widened.view(np.float32)
+    return _from_table(array, name) if array.dtype.names else array
+
+
+def _convert(x: Any, name: str) -> Array:
+    if type(x) in _SCALARS:
+        return np.asarray(x)
+    if isinstance(x, (list, tuple, MappingView)):
+        return _from_items(x if isinstance(x, (list, tuple)) else list(x), name)  # type: ignore[call-overload]
     if isinstance(x, np.ndarray):
-        if np.ma.is_masked(x):
+        mask = np.ma.getmask(x)
+        if mask is not np.ma.nomask and np.count_nonzero(mask):
             raise ValueError(f"{name} has masked entries: fill or drop them first")
+    elif hasattr(x, "__dlpack__") and str(getattr(x, "dtype", "")) == "torch.bfloat16":
+        import torch
+
+        if x.requires_grad:
+            raise ValueError(f"{name} cannot be read as an array: it requires grad, so detach() it")
+        return _to_numpy(x.resolve_neg().view(torch.int16), name).view(BFLOAT16)
+    elif is_table(x):
+        return _from_table(x, name)
+    elif is_column(x):
+        require_no_nulls(x, name)
     elif hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
         return np.from_dlpack(x)
+    elif hasattr(x, "__array__"):
+        # A lazy array, such as Dask's, may turn out to be masked.
+        array = _to_numpy(x, name, np.asanyarray)
+        return array if type(array) is np.ndarray else _convert(array, name)
+    elif isinstance(x, Sequence) and not isinstance(x, (str, bytes, bytearray, memoryview)):
+        return _from_items(list(x), name)
+    else:
+        require_ordered(x, name)
+    return _to_numpy(x, name)
+
+
+def _to_numpy(x: Any, name: str, convert: Any = np.asarray) -> Array:
     try:
-        return np.asarray(list(x) if isinstance(x, ValuesView) else x)
+        array: Array = convert(x)
     except TypeError as error:
         raise TypeError(f"{name} cannot be read as an array: {error}") from None
     except (ValueError, RuntimeError) as error:
         raise ValueError(f"{name} cannot be read as an array: {error}") from None
+    return array
 
 
-def as_numbers(x: Any, name: str, *, allow_complex: bool = False) -> Array:
+def _from_items(items: Sequence[Any], name: str) -> Array:
+    kinds: set[str] = set()
+    items = _plain_items(items, name, kinds, _MAX_RANK)
+    array = _to_numpy(items, name)
+    if array.dtype.kind == "f" and kinds and kinds <= set("biu"):
+        return _exact_integers(np.array(items, object))  # NumPy joins int64 and uint64 in float64
+    if array.dtype.kind in "US" and len(kinds) > 1:
+        return np.array(items, object)  # NumPy spells the numbers out
+    return array
+
+
+def _plain_items(items: Sequence[Any], name: str, kinds: set[str], depth: int) -> Sequence[Any]:
+    """Read the arrays in nested lists, and add the dtype kinds of all entries to `kinds`."""
+    if depth == 0:
+        raise ValueError(f"{name} cannot be read as an array: it is nested too deeply")
+    types = set(map(type, items))
+    if types <= _SCALARS or all(issubclass(kind, np.number) for kind in types):
+        kinds.update(np.dtype(kind).kind for kind in types)
+        return items
+    plain = []
+    for item in items:
+        if isinstance(item, (list, tuple)):
+            plain.append(_plain_items(item, name, kinds, depth - 1))
+        else:
+            array = as_array(item, name)
+            kinds.add(array.dtype.kind)
+            plain.append(array if array.ndim else item if array.dtype.kind in "OUS" else array[()])
+    return plain
+
+
+def _exact_integers(objects: Array) -> Array:
+    """Return integers in the 64-bit type that holds them all, or as objects if neither does."""
+    integers = [int(entry) for entry in objects.flat]
+    for dtype in (np.int64, np.uint64):
+        limits = np.iinfo(dtype)
+        if limits.min <= min(integers, default=0) and max(integers, default=0) <= limits.max:
+            return np.array(integers, dtype).reshape(objects.shape)
+    return objects
+
+
+def _from_table(table: Any, name: str) -> Array:
+    """Return a table's columns side by side."""
+    if hasattr(table, "iloc"):
+        dtypes = set(table.dtypes)
+        if len(dtypes) <= 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes):
+            return _to_numpy(table, name)  # pandas may hold it as one block, which needs no copy
+    columns = [as_array(column, name) for _, column in table_columns(table)]
+    if not columns:
+        return np.empty((len(table), 0))
+    kinds = {column.dtype.kind for column in columns}
+    if kinds <= set("biufc"):
+        array = np.moveaxis(np.stack(columns), 0, -1)
+        if array.dtype.kind != "f" or "f" in kinds:
+            return array
+    objects = np.stack([column.astype(object) for column in columns], axis=-1)
+    return _exact_integers(objects) if kinds <= set("biu") else objects
+
+
+def as_numbers(
+    x: Any, name: str, *, allow_complex: bool = False, keep_bfloat16: bool = False
+) -> Array:
     """Return `x` as an array of booleans, integers or floats, in its own type and layout."""
-    array = as_array(x, name)
-    if array.dtype.kind == "O":
-        # Such as a table of mixed columns: let the elements decide.
-        array = as_array(array.tolist(), name).reshape(array.shape)
-    if array.dtype.kind not in ("biufc" if allow_complex else "biuf"):
+    array = as_array(x, name, keep_bfloat16=keep_bfloat16)
+    if array.dtype.kind == "O" and array.size and (array.ndim or array.item() is not x):
+        # Such as a column of lists, or of Python's numbers: let the elements decide.
+        array = as_array(array.tolist(), name)
+    elif array.dtype.kind == "O" and not array.size:
+        array = np.empty(array.shape)
+    if array.dtype.kind not in ("biufc" if allow_complex else "biuf") and array.dtype != BFLOAT16:
         wanted = "numbers" if allow_complex else "real numbers"
         raise TypeError(f"{name} must hold {wanted}, got {_describe_entries(array)}")
     return array
 
 
 def _describe_entries(array: Array) -> str:
-    for entry in array.flat if array.dtype.kind == "O" else ():
-        if np.ndim(entry) or np.asarray(entry).dtype.kind == "O":
-            kind = type(entry).__name__
-            return "an int of more than 64 bits" if kind == "int" else f"an object of type {kind}"
-    return f"dtype {array.dtype}"
+    if array.dtype.kind != "O":
+        return f"dtype {array.dtype}"
+    for entry in array.flat:
+        if isinstance(entry, int) and not -(2**63) <= entry < 2**64:
+            return "an int of more than 64 bits"
+        if not isinstance(entry, (int, float, np.number)):
+            return f"an object of type {type(entry).__name__}"
+    return "both negative integers and ones from 2**63 up, which no integer type holds"
+
+
+def float_type(array: Any) -> np.dtype[Any]:
+    """Return the type to compute with `array` in: single for single or half, and else double."""
+    dtype = array.dtype
+    if dtype.kind == "c":
+        return np.dtype(np.complex64 if dtype.itemsize == 8 else np.complex128)
+    return _REALS[dtype.kind in "fV" and dtype.itemsize <= 4]
+
+
+def as_floats(x: Any, name: str, *, allow_complex: bool = False, dtype: Any = None) -> Array:
+    """Return `x` as finite floats: of `float_type` in any layout, or of `dtype` in C order."""
+    array = as_numbers(x, name, allow_complex=allow_complex)
+    if dtype is not None:
+        array = contiguous(array, dtype)
+    elif array.dtype not in _REALS:
+        with np.errstate(over="ignore", invalid="ignore"):
+            array = array.astype(float_type(array), copy=False)
+    # BLAS clears the usual case several times as fast as a sum does.
+    if not (array.flags.c_contiguous and math.isfinite(abs(np.vdot(array, array)))):
+        require_finite(array, name)
+    return array
+
+
+def as_vectors(
+    x: Any, name: str, dim: int | None = None, *, allow_complex: bool = False, dtype: Any = None
+) -> tuple[Array, tuple[int, ...]]:
+    """Return `as_rows` of `as_floats`. Without `dim`, vectors may have any length but 0."""
+    array = as_floats(x, name, allow_complex=allow_complex, dtype=dtype)
+    if dim is None and (array.ndim == 0 or array.shape[-1] == 0):
+        raise ValueError(f"{name} must have shape (count, dim) with dim > 0, got {array.shape}")
+    return as_rows(array, name, array.shape[-1] if dim is None else dim)
+
+
+def one_each(array: Array, name: str, shape: tuple[int, ...], tail: tuple[int, ...] = ()) -> Array:
+    """Return one value of shape `tail` for each item of a batch. A lone value is broadcast."""
+    wanted = (*shape, *tail)
+    if array.shape == wanted:
+        return array
+    if array.shape == tail:
+        return np.broadcast_to(array, wanted)
+    if array.size == 0 and 0 in shape:
+        return array.reshape(wanted)
+    lone = f", or {tail} for all" if shape else ""
+    raise ValueError(f"{name} must have shape {wanted}{lone}, got shape {array.shape}")
 
 
 def as_rows(array: Array, name: str, dim: int) -> tuple[Array, tuple[int, ...]]:

@@ -1,35 +1,23 @@
 """Real or complex vectors for the models that are written in NumPy: types, lengths and blocks."""
 
-import math
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from assocmem._inputs.arrays import Array, as_numbers, require_finite
+from assocmem._inputs import arrays
+from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import float_type as float_type
+from assocmem._inputs.blocks import BLOCK_NUMBERS as BLOCK_NUMBERS
+from assocmem._inputs.blocks import blocks as blocks
+from assocmem._inputs.blocks import slices as slices
 
-BLOCK_NUMBERS = 2**20
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-def float_type(array: Array) -> np.dtype[Any]:
-    """Return the type to keep `array` in: single precision stays, and the rest is double."""
-    if array.dtype.kind == "c":
-        return np.dtype(np.complex64 if array.itemsize == 8 else np.complex128)
-    return np.dtype(np.float32 if array.dtype.kind == "f" and array.itemsize <= 4 else np.float64)
-
-
 def as_floats(x: Any, name: str, *, allow_complex: bool = True) -> Array:
-    """Return `x` as finite floats, copying only to change their type."""
-    array = as_numbers(x, name, allow_complex=allow_complex)
-    if array.dtype not in _REALS:
-        with np.errstate(over="ignore", invalid="ignore"):
-            array = array.astype(float_type(array), copy=False)
-    # BLAS clears the usual case several times as fast as a sum does.
-    if not (array.flags.c_contiguous and math.isfinite(abs(np.vdot(array, array)))):
-        require_finite(array, name)
-    return array
+    """Return `arrays.as_floats`, with complex numbers allowed."""
+    return arrays.as_floats(x, name, allow_complex=allow_complex)
 
 
 def plain_square(x: Any, dim: int) -> float:
@@ -43,17 +31,6 @@ def plain_square(x: Any, dim: int) -> float:
         if 1e-18 < square < 1e18:
             return square
     return 0.0
-
-
-def blocks(count: int, width: int, *, minimum: int = 1) -> Iterable[slice]:
-    """Cut `count` rows of `width` numbers into blocks, which bound memory and let Ctrl-C in."""
-    return slices(0, count, max(minimum, BLOCK_NUMBERS // (width or 1)))
-
-
-def slices(start: int, stop: int, step: int) -> Iterable[slice]:
-    if start < stop <= start + step:
-        return (slice(start, stop),)
-    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
 
 
 def squared_lengths(rows: Array) -> Array:
