@@ -15,7 +15,8 @@ function(assocmem_configure target)
 endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp vectors/*.cpp tables/*.cpp api/*.cpp)
+  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp vectors/*.cpp tables/*.cpp
+  text/*.cpp api/*.cpp)
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
 assocmem_configure(assocmem_core)
@@ -41,8 +42,8 @@ set(ASSOCMEM_KERNEL_OPTIONS -O2 CACHE STRING "Compiler options of the kernels, o
 # A destructor in these kernels would bring a weak symbol for unwinding. The option is not set for
 # the others, since with it GCC makes slower sign codes.
 if(NOT MSVC)
-  set_source_files_properties(kernels/rotation_kernels.cpp kernels/transform_kernels.cpp
-    PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+  file(GLOB transform_sources CONFIGURE_DEPENDS kernels/rotation_*.cpp kernels/transform_*.cpp)
+  set_source_files_properties(${transform_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 endif()
 
 # Compiles every source in kernels/ once more, for one instruction set.
@@ -63,7 +64,13 @@ check_cxx_symbol_exists(__x86_64__ "" ASSOCMEM_X86_64)
 assocmem_add_kernels(baseline 16)
 if(ASSOCMEM_X86_64)
   # runtime/target.cpp tests the CPU for exactly these features.
-  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
+  set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
   assocmem_add_kernels(avx2 32 ${avx2_flags})
   assocmem_add_kernels(avx512 64 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+
+  # The tables of these sources declare `uses_avx512_extensions`.
+  file(GLOB extended_sources CONFIGURE_DEPENDS kernels/search_*.cpp)
+  set(extensions -mavx512vpopcntdq -mavx512vnni -mavx512vbmi -mavx512bitalg)
+  set_property(SOURCE ${extended_sources} APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,assocmem_avx512>:${extensions}>")
 endif()

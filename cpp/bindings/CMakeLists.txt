@@ -17,7 +17,7 @@ endif()
 
 # The standard library's templates stay visible otherwise, and another package's could replace them.
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; local: *; };")
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: PyInit__core; assocmem_num_threads; local: *; };")
   target_link_options(_core PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 endif()

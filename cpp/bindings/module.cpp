@@ -14,6 +14,7 @@ void register_features(pybind11::module_& module);
 void register_vectors(pybind11::module_& module);
 void register_static_map(pybind11::module_& module);
 void register_bloom_filter(pybind11::module_& module);
+void register_text(pybind11::module_& module);
 void register_c_api(pybind11::module_& module);
 
 }  // namespace assocmem::bindings
@@ -33,5 +34,6 @@ PYBIND11_MODULE(_core, module) {
     register_vectors(module);
     register_static_map(module);
     register_bloom_filter(module);
+    register_text(module);
     register_c_api(module);
 }

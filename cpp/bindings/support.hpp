@@ -7,7 +7,9 @@
 
 #include <span>
 
-#include "runtime/interrupt.hpp"
+#include "bindings/gil.hpp"
+#include "bindings/pybind11_private.hpp"
+#include "runtime/storage.hpp"
 
 namespace assocmem::bindings {
 
@@ -32,26 +34,6 @@ inline py::object checked(PyObject* result) {
     return py::reinterpret_steal<py::object>(result);
 }
 
-// Drops the GIL for a call into the core, and lets Ctrl-C end that call.
-//
-// The check for signals takes the GIL back while the core may hold an object's lock. So never
-// wait for such a lock with the GIL held.
-class WithoutGil {
-    static void check_signals() {
-        const py::gil_scoped_acquire gil;
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    }
-
-    py::gil_scoped_release release_;
-    InterruptScope interrupts_{check_signals};
-};
-
-template <class Call>
-auto without_gil(const Call& call) {
-    const WithoutGil released;
-    return call();
-}
-
 // A new array, which fill(data) writes without the GIL.
 template <class T, class Fill>
 Array<T> filled(py::array::ShapeContainer shape, const Fill& fill) {
@@ -59,6 +41,20 @@ Array<T> filled(py::array::ShapeContainer shape, const Fill& fill) {
     T* data = array.mutable_data();
     without_gil([&] { fill(data); });
     return array;
+}
+
+// Gives the core the memory of an array from `assocmem._storage.adoptable`.
+template <class T>
+Storage<T> adopt(Array<T> array) {
+    const std::span<T> items = mutable_view(array);
+    if (!items.empty() && reinterpret_cast<std::uintptr_t>(items.data()) % cache_line != 0) {
+        throw py::value_error("the array must start on a cache line");
+    }
+    const auto release = [](PyObject* owner) {
+        const WithGil gil;
+        Py_DECREF(owner);
+    };
+    return {items, std::shared_ptr<PyObject>(array.release().ptr(), release)};
 }
 
 // A read-only view of the core's own data, which keeps `owner` alive.

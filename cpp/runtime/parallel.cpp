@@ -12,11 +12,12 @@
 #include <system_error>
 #include <thread>
 
+#include "runtime/cpus.hpp"
+#include "runtime/float_mode.hpp"
 #include "runtime/interrupt.hpp"
 
 #if !defined(_WIN32)
 #include <pthread.h>
-#include <sched.h>
 #endif
 
 namespace assocmem {
@@ -130,6 +131,8 @@ class Pool {
     }
 
     [[noreturn]] void serve() {
+        place_worker();
+        const DefaultFloatMode float_mode;
         std::size_t seen = 0;
         const auto offered = [&] { return generation_ != seen; };
         for (bool expecting = false;;) {
@@ -172,11 +175,7 @@ std::size_t default_threads() {
         const long count = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
         if (count > 0) return static_cast<std::size_t>(count);
     }
-#if defined(__linux__)
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-    return std::max(1U, std::thread::hardware_concurrency());
+    return available_cpus();
 }
 
 std::atomic<std::size_t>& thread_setting() {

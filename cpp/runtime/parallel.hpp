@@ -7,7 +7,7 @@ namespace assocmem {
 
 inline constexpr std::size_t max_threads = 1024;
 
-// Starts as ASSOCMEM_NUM_THREADS, else OMP_NUM_THREADS, else the number of CPUs we may run on.
+// Starts as ASSOCMEM_NUM_THREADS, else OMP_NUM_THREADS, else `available_cpus()`.
 std::size_t num_threads();
 void set_num_threads(std::size_t count);
 

@@ -18,7 +18,7 @@ Target best_target() {
     const auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
     if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
-        !has(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT)) {
+        !has(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C | bit_POPCNT)) {
         return Target::baseline;
     }
 
@@ -48,6 +48,20 @@ std::vector<Target> supported_targets() {
     std::vector<Target> targets{Target::baseline, Target::avx2, Target::avx512};
     std::erase_if(targets, [best = best_target()](Target target) { return target > best; });
     return targets;
+}
+
+bool has_avx512_extensions() {
+#if defined(__x86_64__)
+    static const bool present = [] {
+        constexpr unsigned wanted =
+            bit_AVX512VPOPCNTDQ | bit_AVX512VNNI | bit_AVX512VBMI | bit_AVX512BITALG;
+        unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+        return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (ecx & wanted) == wanted;
+    }();
+    return present;
+#else
+    return false;
+#endif
 }
 
 std::string_view target_name(Target target) {

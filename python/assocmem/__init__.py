@@ -25,7 +25,7 @@ from assocmem.memory import (
 )
 from assocmem.transform import Rotation, fwht, ifwht
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BloomFilter",
