@@ -1,8 +1,11 @@
 """The saved-file format, on the pinned file of every class."""
 
+import gzip
+import io
 import json
 import os
 import pickle
+import pickletools
 import random
 import signal
 import subprocess
@@ -17,6 +20,7 @@ from assocmem import _storage
 from support import SAVED, run_code
 
 FILES = sorted(SAVED.glob("v*/*.npz"))
+PICKLES = [path for file in FILES if (path := file.with_suffix(".pickle")).exists()]
 each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -53,6 +57,87 @@ def test_saving_and_pickling_lose_nothing(path, tmp_path):
     assert [each.name for each in tmp_path.iterdir()] == ["no suffix"]
     assert contents(am.load(tmp_path / "no suffix")) == contents(item)
     assert contents(pickle.loads(pickle.dumps(item))) == contents(item)
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: path.stem)
+def test_a_pickle_of_the_first_release_opens_whole(path):
+    assert contents(pickle.loads(path.read_bytes())) == contents(am.load(path.with_suffix(".npz")))
+
+
+@each_file
+def test_a_new_pickle_holds_only_public_names(path):
+    steps = pickletools.genops(pickle.dumps(am.load(path), protocol=2))
+    names = [name for step, name, _ in steps if step.name == "GLOBAL" and "assocmem" in name]
+    assert names
+    assert [name for name in names if "._" in name or " _" in name] == []
+
+
+@each_file
+def test_a_mapped_object_equals_a_loaded_one(path, tmp_path):
+    item = am.load(path)
+    item.save(tmp_path / "new")
+    assert contents(am.load(path, mmap=True)) == contents(item)
+    assert contents(am.load(tmp_path / "new", mmap=True)) == contents(item)
+
+
+@pytest.fixture
+def memory():
+    memory = am.Memory(am.ExactHash(2**21, active=4), 4)
+    memory.store(np.arange(1000), np.ones((1000, 4)))
+    return memory
+
+
+def test_a_mapped_object_never_changes_its_file(memory, tmp_path):
+    memory.save(tmp_path / "file")
+    first, second = (am.load(tmp_path / "file", mmap=True) for _ in range(2))
+    first.store("new", [1, 2, 3, 4])
+    assert first.recall("new").round().tolist() == [1, 2, 3, 4]
+    assert contents(am.load(tmp_path / "file")) == contents(memory)
+    first.save(tmp_path / "file")
+    assert contents(second) == contents(memory)
+
+
+def test_damage_is_found_in_a_mapped_array(memory, tmp_path):
+    memory.save(tmp_path / "file")
+    with (tmp_path / "file").open("r+b") as file:
+        file.seek(2**20)
+        file.write(b"1")
+    with pytest.raises(ValueError, match="damaged"):
+        am.load(tmp_path / "file", mmap=True)
+
+
+@pytest.mark.parametrize(("opener", "mode"), [(open, "wb"), (open, "ab"), (gzip.open, "wb")])
+def test_file_objects_are_written_and_read_from_where_they_stand(opener, mode, tmp_path):
+    item = am.load(SAVED / "v1" / "Memory.npz")
+    with opener(tmp_path / "file", mode) as file:
+        file.write(b"title")
+        item.save(file)
+    with opener(tmp_path / "file", "rb") as file:
+        assert file.read(5) == b"title"
+        assert contents(am.load(file)) == contents(item)
+
+
+def test_misused_file_objects_are_named():
+    with pytest.raises(TypeError, match="binary file, got StringIO"):
+        am.ExactHash(8).save(io.StringIO())
+    with pytest.raises(TypeError, match="needs a path"):
+        am.load(io.BytesIO(), mmap=True)
+    file = io.BytesIO()
+    am.ExactHash(8).save(file)
+    with pytest.raises(ValueError, match=r"seek\(0\)"):
+        am.load(file)
+    am.ExactHash(16).save(file)
+    file.seek(0)
+    with pytest.raises(ValueError, match="only one object"):
+        am.load(file)
+
+
+def test_a_read_only_file_is_kept(tmp_path):
+    am.ExactHash(8).save(tmp_path / "file")
+    (tmp_path / "file").chmod(0o444)
+    with pytest.raises(PermissionError, match="read-only"):
+        am.ExactHash(16).save(tmp_path / "file")
+    assert [am.load(path) for path in tmp_path.iterdir()] == [am.ExactHash(8)]
 
 
 @each_file

@@ -10,7 +10,7 @@ from assocmem._runtime import (
     simd_target,
     simd_targets,
 )
-from assocmem._storage import load
+from assocmem._storage import load, rebuild
 from assocmem.codebook import Codebook
 from assocmem.graph import MassGraph
 from assocmem.hashing import BucketHash, ExactHash, Hash, SignHash, TileHash, TopHash
@@ -50,6 +50,7 @@ __all__ = [
     "ifwht",
     "load",
     "projection",
+    "rebuild",
     "set_num_threads",
     "simd_target",
     "simd_targets",
