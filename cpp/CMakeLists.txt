@@ -15,7 +15,7 @@ function(assocmem_configure target)
 endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  runtime/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp vectors/*.cpp tables/*.cpp
+  runtime/*.cpp inputs/*.cpp transform/*.cpp hashing/*.cpp memory/*.cpp graph/*.cpp vectors/*.cpp tables/*.cpp
   text/*.cpp api/*.cpp)
 add_library(assocmem_core STATIC ${core_sources})
 add_library(assocmem::core ALIAS assocmem_core)
@@ -42,7 +42,8 @@ set(ASSOCMEM_KERNEL_OPTIONS -O2 CACHE STRING "Compiler options of the kernels, o
 # A destructor in these kernels would bring a weak symbol for unwinding. The option is not set for
 # the others, since with it GCC makes slower sign codes.
 if(NOT MSVC)
-  file(GLOB transform_sources CONFIGURE_DEPENDS kernels/rotation_*.cpp kernels/transform_*.cpp)
+  file(GLOB transform_sources CONFIGURE_DEPENDS
+    kernels/factor_*.cpp kernels/half_*.cpp kernels/rotation_*.cpp kernels/transform_*.cpp)
   set_source_files_properties(${transform_sources} PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 endif()
 
