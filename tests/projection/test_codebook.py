@@ -44,6 +44,25 @@ def test_ties_go_to_the_earlier_name():
     assert [name for name, _ in book.rank([1], 3)] == [0, 1, 2]
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
+@pytest.mark.parametrize("dim", [3, 37, 300, 4099])
+def test_ties_survive_the_rounding_of_any_batch(rng, dtype, dim):
+    # Multiples of small integers are exact, so all cosines are truly equal.
+    direction = rng.integers(1, 99, dim)
+    book = am.Codebook(range(43), np.outer(rng.integers(1, 99, 43), direction).astype(dtype))
+    queries = (direction + rng.normal(0, 20, (21, dim))).astype(dtype)
+    assert book.nearest(queries) == [book.nearest(query) for query in queries] == [0] * 21
+    assert book.intersect(queries, queries[0]) == [0] * 21
+    for ranked in [*book.rank(queries, 7), book.rank(queries[0], 7)]:
+        assert ranked == [(name, ranked[0][1]) for name in range(7)]
+
+
+def test_vectors_that_single_precision_barely_tells_apart_are_not_tied():
+    angles = np.arange(500) * 1e-5
+    vectors = np.stack([np.cos(angles), np.sin(angles)], axis=1).astype(np.float32)
+    assert am.Codebook(range(500), vectors).nearest(vectors) == list(range(500))
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_scale_does_not_matter(scale):
     book = am.Codebook(["zero", "one"], np.array([[0, 0], [3, 4]]) * scale)
@@ -80,6 +99,8 @@ def test_the_book_shares_nothing_writable():
     [
         (lambda book: book["south"], KeyError, "unknown name 'south'"),
         (lambda book: book[1.5], TypeError, "text or integers"),
+        (lambda book: 1.5 in book, TypeError, "text or integers"),
+        (lambda book: book[{"east", "west"}], TypeError, "no order"),
         (lambda book: book.nearest([0, 0]), ValueError, "zero vector"),
         (lambda book: book.nearest([1, 2, 3]), ValueError, "length 2"),
         (lambda book: book.rank([1, np.nan]), ValueError, "finite"),

@@ -5,6 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
+from assocmem._inputs.arrays import as_array, require_ordered
+from assocmem._inputs.columns import is_column, is_table
+from assocmem._inputs.ids import column_entries, is_lone
+
 Name = str | int
 Value = TypeVar("Value")
 
@@ -15,6 +19,8 @@ def as_name(name: Any, argument: str) -> Name:
         return str.__str__(name)
     if isinstance(name, numbers.Integral) and not isinstance(name, bool):
         return int(name)
+    if getattr(name, "ndim", None) == 0 and (array := as_array(name, argument)).dtype.kind in "iuU":
+        return as_name(array.item(), argument)
     raise TypeError(f"{argument} must be text or integers, got {name!r}")
 
 
@@ -35,13 +41,23 @@ def look_up(table: Mapping[Name, Value], name: Any, kind: str) -> Value:
 
 def require_sequence(names: Any, argument: str) -> None:
     """Refuse lone text, which would be read as letters, and sets, whose order varies by run."""
-    if isinstance(names, (str, bytes, set, frozenset)) or not isinstance(names, Iterable):
+    if is_lone(names) or is_table(names):
         raise TypeError(f"{argument} must be a sequence such as a list, got {type(names).__name__}")
+    require_ordered(names, argument)
+
+
+def read_names(names: Any, argument: str) -> Iterable[Any]:
+    """Return a sequence whose entries `as_name` can check: a column becomes a NumPy array."""
+    require_sequence(names, argument)
+    if is_column(names):
+        return column_entries(names, argument)
+    is_array = hasattr(names, "__array__") or hasattr(names, "__dlpack__")
+    return as_array(names, argument) if is_array else names  # type: ignore[no-any-return]
 
 
 def distinct_names(names: Any, argument: str) -> tuple[tuple[Name, ...], dict[Name, int]]:
     """Return the names as written, and the position of each by its canonical spelling."""
-    require_sequence(names, argument)
+    names = read_names(names, argument)
     written = tuple(name if type(name) in (str, int) else as_name(name, argument) for name in names)
     positions: dict[Name, int] = {}
     for position, name in enumerate(written):

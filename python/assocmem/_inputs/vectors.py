@@ -15,6 +15,10 @@ from assocmem._inputs.blocks import slices as slices
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
+class TooLargeError(ValueError, OverflowError):
+    """Numbers are too large for the type that a model computes in."""
+
+
 def as_floats(x: Any, name: str, *, allow_complex: bool = True) -> Array:
     """Return `arrays.as_floats`, with complex numbers allowed."""
     return arrays.as_floats(x, name, allow_complex=allow_complex)
@@ -33,6 +37,11 @@ def plain_square(x: Any, dim: int) -> float:
     return 0.0
 
 
+def double(array: Array) -> Array:
+    """Return `array` in double precision, real or complex as it is."""
+    return array.astype(np.promote_types(array.dtype, np.float64), copy=False)
+
+
 def squared_lengths(rows: Array) -> Array:
     """Return the sum of squared magnitudes along the last axis, with no temporary array."""
     squares: Array = np.einsum("...i,...i->...", rows.real, rows.real)
@@ -45,8 +54,7 @@ def lengths(rows: Array) -> Array:
     """Return the length of each row of a matrix, even where its square leaves the float range."""
     with np.errstate(over="ignore"):
         result: Array = np.sqrt(squared_lengths(rows))
-        extreme = (result < 1e-12) | (result > 1e12)
-        if extreme.any():
+        if (extreme := (result < 1e-12) | (result > 1e12)).any():
             result[extreme] = np.hypot.reduce(np.abs(rows[extreme]), axis=1, initial=0)
     return result
 
@@ -57,12 +65,12 @@ def nonzero_lengths(rows: Array, name: str) -> Array:
     if not result.all():
         raise ValueError(f"{name} holds a zero vector, which has no direction")
     if not np.isfinite(result).all():
-        raise OverflowError(f"{name} holds a vector whose length is too large for {rows.dtype}")
+        raise TooLargeError(f"{name} holds a vector whose length is too large for {rows.dtype}")
     return result
 
 
 def is_orthonormal(rows: Array, tolerance: float) -> bool:
-    """Tell by whether the Gram matrix, which is never made, leaves a random vector in place."""
+    """Test ``rows @ rows.H == I`` on one random vector, by Freivalds' method."""
     if not len(rows) or len(rows) > rows.shape[1]:
         return not len(rows)
     probe = _probe(len(rows))

@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array
-from assocmem._inputs.vectors import as_floats, lengths
+from assocmem._inputs.arrays import (
+    Array,
+    as_floats,
+    as_vectors,
+)
+from assocmem._inputs.vectors import (
+    lengths,
+)
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
 from assocmem.projection import measure
 
@@ -42,10 +48,13 @@ def state_in_bases(
     >>> from assocmem import plot
     >>> ax = plot.state_in_bases([2, 1], np.eye(2), [[0.6, 0.8], [-0.8, 0.6]])
     """
-    vector = as_floats(state, "state")
+    vector = as_floats(state, "state", allow_complex=True)
     if vector.ndim != 1:
         raise ValueError(f"state must be one vector, got shape {vector.shape}")
-    bases = [np.atleast_2d(as_floats(first, "first")), np.atleast_2d(as_floats(second, "second"))]
+    bases = [
+        as_vectors(x, name, allow_complex=True)[0]
+        for x, name in [(first, "first"), (second, "second")]
+    ]
     chances = [measure(vector, basis) for basis in bases]
     count = len(chances[0])
     labels = [str(label) for label in (range(count) if outcomes is None else outcomes)]

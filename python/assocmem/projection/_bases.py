@@ -1,30 +1,24 @@
 """Orthonormal bases, one vector a row. They are worked out in double precision."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
-from assocmem._inputs.arrays import Array
-from assocmem._inputs.vectors import as_floats, blocks, is_orthonormal, lengths
-from assocmem._interruptible import interruptibly
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from assocmem._inputs.arrays import (
+    Array,
+    as_vectors,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.vectors import (
+    TooLargeError,
+    double,
+    is_orthonormal,
+    lengths,
+)
 
 # A Gram matrix squares the condition number. Down to this ratio of its eigenvalues that costs no
 # accuracy that matters, and it is several times as fast as a singular value decomposition.
 _WELL_CONDITIONED = 1e-4
-
-
-def _factorises(function: Function) -> Function:
-    """Let Ctrl-C end a function that factorises its first argument."""
-
-    @wraps(function)
-    def call(rows: Array, *others: Any) -> Any:
-        return interruptibly(rows.size * min(rows.shape), function, rows, *others)
-
-    return cast(Function, call)
 
 
 def is_single(array: Array) -> bool:
@@ -36,26 +30,15 @@ def tolerance(*arrays: Array) -> float:
     return 1e-5 if any(map(is_single, arrays)) else 1e-10
 
 
-def double(array: Array) -> Array:
-    return array.astype(np.promote_types(array.dtype, np.float64), copy=False)
-
-
 def as_matrix(vectors: Any, name: str) -> Array:
     """Return a vector, or a batch of any shape, as the rows of a finite matrix."""
-    array = as_floats(vectors, name)
-    if array.ndim == 0 or array.shape[-1] == 0:
-        raise ValueError(f"{name} must have shape (count, dim) with dim > 0, got {array.shape}")
-    return array.reshape(-1, array.shape[-1])
+    return as_vectors(vectors, name, allow_complex=True)[0]
 
 
 def require_orthonormal(rows: Array, name: str) -> None:
     limit = 1e-4 if is_single(rows) else 1e-6
-    if not is_orthonormal(rows, limit / 10):
-        _check_each_product(rows, name, limit)
-
-
-@_factorises
-def _check_each_product(rows: Array, name: str, limit: float) -> None:
+    if is_orthonormal(rows, limit / 10):
+        return
     count, dim = rows.shape
     if count > dim:
         raise ValueError(f"{name} is not orthonormal: it has {count} rows in {dim} dimensions")
@@ -70,14 +53,13 @@ def _check_each_product(rows: Array, name: str, limit: float) -> None:
         )
 
 
-@_factorises
 def span(vectors: Array, cutoff: float) -> Array:
     """Return a basis of the rows' span. A row's length decides only whether it is zero."""
     rows = double(vectors)
     sizes = lengths(rows)
     longest = sizes.max(initial=0)
     if longest == np.inf:
-        raise OverflowError("a vector's length is too large for float64")
+        raise TooLargeError("a vector's length is too large for float64")
     # Rounding leaves about this much of a vector that should have vanished, in any direction.
     real = sizes > longest * (1e-6 if is_single(vectors) else 1e-14)
     if not real.all():
@@ -92,7 +74,6 @@ def span(vectors: Array, cutoff: float) -> Array:
     return _singular_directions(rows, cutoff)
 
 
-@_factorises
 def leading(vectors: Array, count: int, cutoff: float) -> Array:
     """Return the first `count` right singular vectors, or as many as the rank allows."""
     rows = double(vectors)
@@ -108,8 +89,7 @@ def leading(vectors: Array, count: int, cutoff: float) -> Array:
 
 def complement(rows: Array) -> Array:
     """Return a basis of all that is orthogonal to the orthonormal `rows`."""
-    work = rows.shape[1] ** 2 * max(len(rows), 16)
-    basis: Array = interruptibly(work, np.linalg.qr, rows.T, "complete")[0].T[len(rows) :]
+    basis: Array = np.linalg.qr(rows.T, "complete")[0].T[len(rows) :]
     return basis
 
 
@@ -128,7 +108,7 @@ def split(remainders: Array, cutoff: float) -> tuple[Array, Array]:
 
 def _triangle(tall: Array) -> Array:
     """Return a square matrix with the same singular values and right singular vectors."""
-    # Block by block, since NumPy keeps the interpreter's lock through the QR of few columns.
+    # TSQR: a block at a time stays in the cache, and lets other threads run.
     triangle = tall[:0]
     for block in blocks(len(tall), 8 * tall.shape[1], minimum=8 * tall.shape[1]):
         triangle = np.asarray(np.linalg.qr(np.vstack([triangle, tall[block]]), mode="r"))

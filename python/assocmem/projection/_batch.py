@@ -6,11 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from assocmem._inputs.arrays import Array, as_numbers, as_rows, require_finite
-from assocmem._inputs.vectors import BLOCK_NUMBERS, broadcast_batches, slices, squared_lengths
-
-# Multiply-adds in a block: a fraction of a second, so that Ctrl-C is heard.
-_BLOCK_WORK = 2**32
+from assocmem._inputs.arrays import (
+    Array,
+    as_numbers,
+    as_rows,
+    require_finite,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.vectors import (
+    broadcast_batches,
+    squared_lengths,
+)
 
 
 class Batch:
@@ -48,15 +54,17 @@ class Batch:
             rows = array[np.unravel_index(np.arange(block.start, block.stop), shape)]
         return np.ascontiguousarray(rows, self._types[array.dtype.kind == "c"])
 
-    def blocks(self, *, width: int = 1, work: int = 1, run: slice | None = None) -> Iterable[slice]:
-        """Cut up the batch, if each row takes `width` temporary numbers and `work` products."""
+    def blocks(
+        self, *, width: int = 1, work: int = 1, minimum: int = 1, run: slice | None = None
+    ) -> Iterable[slice]:
+        """Return `blocks` of the batch or of a `run` in it, with room for the converted rows."""
         for name, array in self.arrays.items():
             if self.is_complex or name not in self._matrices:
                 width = max(width, array.shape[-1])
-        work *= 4 if self.is_complex else 1
-        step = max(1, min(BLOCK_NUMBERS // max(width, 1), _BLOCK_WORK // max(work, 1)))
         start, stop = (0, self.count) if run is None else (run.start, run.stop)
-        return slices(start, stop, step)
+        return blocks(
+            stop, width, work=work * (4 if self.is_complex else 1), minimum=minimum, start=start
+        )
 
     def require_finite(self) -> None:
         for name, array in self.arrays.items():
@@ -79,6 +87,4 @@ class Batch:
 
 def _as_vectors(x: Any, name: str, dim: int) -> Array:
     array = as_numbers(x, name, allow_complex=True)
-    if array.shape[-1:] == (dim,):
-        return array
-    return as_rows(array, name, dim)[0]
+    return array if array.shape[-1:] == (dim,) else as_rows(array, name, dim)[0]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
@@ -11,10 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, contiguous
-from assocmem._inputs.names import Name, canonical, distinct_names, look_up, require_sequence
+from assocmem._inputs.arrays import (
+    Array,
+    as_array,
+    as_numbers,
+    as_rows,
+    as_vectors,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.columns import as_mapping, is_column, named_columns
+from assocmem._inputs.names import (
+    Name,
+    canonical,
+    distinct_names,
+    look_up,
+    require_sequence,
+)
 from assocmem._inputs.scalars import check_float
-from assocmem._inputs.vectors import as_floats, blocks, plain_square
+from assocmem._inputs.vectors import (
+    TooLargeError,
+)
+from assocmem._runtime import Lock
 from assocmem._storage import Saveable, State
 from assocmem.projection._batch import Batch
 
@@ -59,32 +74,47 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         circular: Mapping[str, float] | Iterable[str] = (),
         sensitivity: float = 1.0,
     ) -> None:
-        if not isinstance(domains, Mapping):
+        if (grouped := as_mapping(domains, "domains")) is None:
             raise TypeError(f"domains must map names to lists of dimensions, got {domains!r}")
-        names, self._domain_numbers = distinct_names(list(domains), "domains")
+        names, self._domain_numbers = distinct_names(list(grouped), "domains")
         self._domains = {
             name: distinct_names(dimensions, f"the dimensions of {name!r}")[0]
-            for name, dimensions in zip(names, domains.values(), strict=True)
+            for name, dimensions in zip(names, grouped.values(), strict=True)
         }
         if not names or not all(self._domains.values()):
             raise ValueError("domains must not be empty, and each needs at least one dimension")
         self._dimensions, self._axes = distinct_names(
             [name for dimensions in self._domains.values() for name in dimensions], "dimensions"
         )
-        if not isinstance(circular, Mapping):
-            circular = dict.fromkeys([circular] if isinstance(circular, str) else circular)
+        if (periods := as_mapping(circular, "circular")) is None:
+            periods = dict.fromkeys([circular] if isinstance(circular, str) else circular)
         self._periods = {
             look_up(self._axes, name, "dimension"): (
                 None if period is None else check_float(period, "a period", minimum=1e-150)
             )
-            for name, period in circular.items()
+            for name, period in periods.items()
         }
         self._bare = [axis for axis, period in self._periods.items() if period is None]
         ends = accumulate(map(len, self._domains.values()), initial=0)
         self._stretches = [slice(*pair) for pair in pairwise(ends)]
         self._sensitivity = check_float(sensitivity, "sensitivity", above=0)
         self._concepts: dict[Name, tuple[str, Array]] = {}
-        self._lock = threading.Lock()
+        self._lock = Lock()
+
+    @property
+    def domains(self) -> dict[Name, tuple[Name, ...]]:
+        """The dimensions of each domain."""
+        return dict(self._domains)
+
+    @property
+    def circular(self) -> dict[Name, float]:
+        """The period of each dimension that wraps round."""
+        return {self._dimensions[axis]: period or 1.0 for axis, period in self._periods.items()}
+
+    @property
+    def sensitivity(self) -> float:
+        """The ``c`` of the similarity ``exp(-c d)``."""
+        return self._sensitivity
 
     @property
     def dimensions(self) -> tuple[Name, ...]:
@@ -122,8 +152,6 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         """
         weights = self._weights(context)
         x, y = self._points(x, "x"), self._points(y, "y")
-        if x.ndim == y.ndim == 1:
-            return self._distance(x, y, weights)[()]
         batch = Batch(x.dtype, x=(x, self.dim), y=(y, self.dim))
         result = np.empty(batch.count)
         for block in blocks(batch.count, 16 * self.dim):
@@ -168,17 +196,17 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
             for weight, stretch in zip(weights, self._stretches, strict=True):
                 if weight:
                     total += weight * np.sqrt(np.add.reduce(gaps[stretch]))
-        if not math.isfinite(total.max() if total.ndim else total):
-            raise OverflowError("the points are too far apart for float64")
+        if not np.isfinite(total.max()):
+            raise TooLargeError("the points are too far apart for float64")
         return np.asarray(total)
 
     def _weights(self, context: Weighting) -> list[float]:
         if context is None:
             return [1.0] * len(self._domains)
-        if not isinstance(context, Mapping):
+        if (given := as_mapping(context, "context")) is None:
             raise TypeError(f"context must map domains to weights, got {context!r}")
         weights = [0.0] * len(self._domains)
-        for name, weight in context.items():
+        for name, weight in given.items():
             number = look_up(self._domain_numbers, name, "domain")
             weights[number] = check_float(weight, f"the weight of {name!r}", minimum=0)
         if not any(weights):
@@ -186,7 +214,7 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         return weights
 
     def _points(self, x: Any, name: str) -> Array:
-        points = np.asarray(x, float) if plain_square(x, self.dim) else self._read(x, name)
+        points = self._read(x, name)
         for axis in self._bare:
             if (largest := abs(points[..., axis]).max(initial=0)) > 2:
                 dimension = self._dimensions[axis]
@@ -197,10 +225,10 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
         return points
 
     def _read(self, x: Any, name: str) -> Array:
-        # A labelled table or row goes by its labels, in whatever order they stand.
-        labels = x.keys() if hasattr(x, "keys") else ()
-        if isinstance(x, Mapping) or any(canonical(label) in self._axes for label in labels):
-            given = {look_up(self._axes, key, "dimension"): values for key, values in x.items()}
+        # A Series of concepts' names is a batch, whatever its labels.
+        labelled = named_columns(x, name)
+        if labelled is not None and not (is_column(x) and isinstance(next(iter(x), None), str)):
+            given = {look_up(self._axes, key, "dimension"): each for key, each in labelled.items()}
             if missing := [d for axis, d in enumerate(self._dimensions) if axis not in given]:
                 raise ValueError(f"{name} has no value for the dimensions {missing}")
             columns = [as_numbers(given[axis], name) for axis in range(self.dim)]
@@ -211,8 +239,7 @@ class ConceptualSpace(Saveable, saved_as="ConceptualSpace"):
                 look_up(self._concepts, key, "concept")[1] for key in np.array(x, object).flat
             ]
             return np.reshape(points, (*array.shape, self.dim))
-        rows, batch = as_rows(contiguous(as_numbers(array, name), float), name, self.dim)
-        rows = as_floats(rows, name)
+        rows, batch = as_vectors(array, name, self.dim, dtype=np.float64)
         return rows.reshape(*batch, self.dim)
 
     def _state(self) -> State:

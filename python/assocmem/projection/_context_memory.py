@@ -9,16 +9,24 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import (
+    Array,
+)
+from assocmem._inputs.blocks import BLOCK_NUMBERS
 from assocmem._inputs.scalars import check_int
-from assocmem._inputs.vectors import BLOCK_NUMBERS, plain_square
 from assocmem._storage import Saveable, State
 from assocmem.projection._batch import Batch
-from assocmem.projection._subspace import Subspace
-from assocmem.projection._weights import Weights, add_product, require_finite_result
+from assocmem.projection._subspace import Projector, Subspace, projector_of
+from assocmem.projection._weights import (
+    LockedWeights,
+    add_product,
+    require_finite_result,
+    saved_weights,
+)
 from assocmem.transform import Rotation
 
 Context = Subspace | Rotation | None
+Operator = Projector | Rotation | None
 Route = Literal["cues", "weights", "coordinates"]
 
 
@@ -50,7 +58,7 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
     def __init__(self, cue_dim: int, item_dim: int, *, dtype: DTypeLike = np.float64) -> None:
         self._cue_dim = check_int(cue_dim, "cue_dim")
         self._item_dim = check_int(item_dim, "item_dim")
-        self._weights = Weights(self._item_dim, self._cue_dim, dtype=dtype)
+        self._weights = LockedWeights(self._item_dim, self._cue_dim, dtype=dtype)
 
     @property
     def cue_dim(self) -> int:
@@ -74,51 +82,44 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
 
     def store(self, cues: ArrayLike, items: ArrayLike, context: Context = None) -> None:
         """Add ``b (V a)*`` for each cue ``a`` and item ``b`` of the batch."""
-        self._check(context)
-        square = plain_square(cues, self._cue_dim) * plain_square(items, self._item_dim)
-        if square and not _is_complex(context):
-            seen = _apply(context, np.asarray(cues, self.dtype))
-            self._weights.add_plain(np.asarray(items, self.dtype), seen, square)
-            return
+        operator = self._operator(context)
         batch = Batch(self.dtype, cues=(cues, self.cue_dim), items=(items, self.item_dim))
-        self._weights.add(batch, partial(self._store, context), is_complex=_is_complex(context))
+        self._weights.add(batch, partial(self._store, operator), is_complex=_is_complex(operator))
 
     def recall(self, cues: ArrayLike, context: Context = None) -> Array:
         """Return ``M V a`` for each cue ``a``, shape ``(..., item_dim)``.
 
         Within one subspace this is ``sum_i <a_i| V |a> b_i`` over the stored pairs.
         """
-        self._check(context)
-        if plain_square(cues, self._cue_dim) and not _is_complex(context):
-            precision = self._weights.precision
-            seen = _apply(context, np.asarray(cues, precision)).astype(precision, copy=False)
-            if (recalled := self._weights.read_plain(np.ndarray.dot, seen)) is not None:
-                return recalled
+        operator = self._operator(context)
         batch = Batch(self.dtype, cues=(cues, self.cue_dim))
-        return self._weights.read(batch, partial(self._recall, context))
+        return self._weights.read(batch, partial(self._recall, operator))
 
     def __repr__(self) -> str:
         return f"ContextMemory({self.cue_dim}, {self.item_dim}, dtype={self.dtype.name!r})"
 
-    def _check(self, context: Context) -> None:
+    def _operator(self, context: Context) -> Operator:
         if context is None:
-            return
+            return None
         if not isinstance(context, (Subspace, Rotation)):
             raise TypeError(
                 f"context must be a Subspace, a Rotation or None, got {type(context).__name__}"
             )
         if context.dim != self.cue_dim:
             raise ValueError(f"context must have the cues' dim {self.cue_dim}, got {context.dim}")
+        return projector_of(context) if isinstance(context, Subspace) else context
 
-    def _store(self, context: Context, weights: Array, batch: Batch) -> None:
+    def _store(self, context: Operator, weights: Array, batch: Batch) -> None:
         route = self._route(context, batch)
         if route == "coordinates":
-            assert isinstance(context, Subspace)
-            pairs = np.zeros((self.item_dim, context.rank), weights.dtype)
-            for block in batch.blocks(width=context.rank, work=context.rank * sum(weights.shape)):
-                inside = context._coordinates(batch.take("cues", block))
+            assert isinstance(context, Projector)
+            pairs = np.zeros((self.item_dim, len(context.rows)), weights.dtype)
+            for block in batch.blocks(
+                width=len(context.rows), work=len(context.rows) * sum(weights.shape)
+            ):
+                inside = context.coordinates(batch.take("cues", block))
                 add_product(pairs, batch.take("items", block).T, inside.conj())
-            add_product(weights, pairs, context.basis.conj())
+            add_product(weights, pairs, context.rows.conj())
         elif route == "weights":
             pairs = np.zeros_like(weights)
             self._store(None, pairs, batch)
@@ -128,7 +129,7 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
                 seen = _apply(context, batch.take("cues", block))
                 add_product(weights, batch.take("items", block).T, seen.conj())
 
-    def _recall(self, context: Context, weights: Array, batch: Batch) -> Array:
+    def _recall(self, context: Operator, weights: Array, batch: Batch) -> Array:
         route = self._route(context, batch)
         dtype = np.result_type(weights, batch.dtype, np.complex64 if _is_complex(context) else bool)
         if route == "weights":
@@ -136,19 +137,20 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
             return self._recall(None, turned.astype(dtype, copy=False), batch)
         out = np.empty((batch.count, self.item_dim), dtype)
         if route == "coordinates":
-            assert isinstance(context, Subspace)
-            pairs = context.basis @ weights.T
-            for block in batch.blocks(width=context.rank, work=context.rank * sum(weights.shape)):
-                inside = context._coordinates(batch.take("cues", block))
-                require_finite_result(inside[:, 0], batch)
-                np.matmul(inside, pairs, out=out[block])
+            assert isinstance(context, Projector)
+            pairs = context.rows @ weights.T
+            for block in batch.blocks(
+                width=len(context.rows), work=len(context.rows) * sum(weights.shape)
+            ):
+                inside = context.coordinates(batch.take("cues", block))
+                require_finite_result(np.matmul(inside, pairs, out=out[block]), batch)
         else:
             for block in self._blocks(context, batch):
                 np.matmul(_apply(context, batch.take("cues", block)), weights.T, out=out[block])
-                require_finite_result(out[block, 0], batch)
+                require_finite_result(out[block], batch)
         return out.reshape(*batch.shape, self.item_dim)
 
-    def _route(self, context: Context, batch: Batch) -> Route:
+    def _route(self, context: Operator, batch: Batch) -> Route:
         """Choose the order of products that takes the least work.
 
         A context can act on each cue, or once on the weights; a thin subspace does best to stay in
@@ -160,22 +162,24 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
         costs: dict[Route, int] = {"cues": count * self._work(context)}
         if size <= BLOCK_NUMBERS:
             costs["weights"] = count * size + self.item_dim * (self._work(context) - size)
-        if isinstance(context, Subspace) and not context._complement:
-            if not context.rank:
+        if isinstance(context, Projector) and not context.complement:
+            if not len(context.rows):
                 batch.require_finite()  # No product would carry a NaN to the result.
-            elif context.rank * self.item_dim <= BLOCK_NUMBERS:
-                costs["coordinates"] = context.rank * (
+            elif len(context.rows) * self.item_dim <= BLOCK_NUMBERS:
+                costs["coordinates"] = len(context.rows) * (
                     count * (self.cue_dim + self.item_dim) + size
                 )
         return min(costs, key=costs.__getitem__)
 
-    def _blocks(self, context: Context, batch: Batch) -> Iterable[slice]:
-        return batch.blocks(width=1 if context is None else self.cue_dim, work=self._work(context))
+    def _blocks(self, context: Operator, batch: Batch) -> Iterable[slice]:
+        return batch.blocks(
+            width=8 * max(self.cue_dim, self.item_dim), work=self._work(context), minimum=1024
+        )
 
-    def _work(self, context: Context) -> int:
+    def _work(self, context: Operator) -> int:
         """Return the multiply-adds for one cue, or what a rotation is worth in them."""
-        if isinstance(context, Subspace):
-            return self.cue_dim * (self.item_dim + 2 * len(context._rows))
+        if isinstance(context, Projector):
+            return self.cue_dim * (self.item_dim + 2 * len(context.rows))
         return self.cue_dim * (self.item_dim + (0 if context is None else 64))
 
     def _state(self) -> State:
@@ -183,20 +187,20 @@ class ContextMemory(Saveable, saved_as="ContextMemory"):
 
     @classmethod
     def _from_state(cls, state: State) -> ContextMemory:
-        weights = Weights.checked(state["weights"], 2)
+        weights = saved_weights(state, 2)
         memory = cls(*weights.shape[::-1], dtype=weights.real.dtype)
         memory._weights.restore(weights)
         return memory
 
 
-def _is_complex(context: Context) -> bool:
-    return isinstance(context, Subspace) and context._rows.dtype.kind == "c"
+def _is_complex(context: Operator) -> bool:
+    return isinstance(context, Projector) and context.rows.dtype.kind == "c"
 
 
-def _apply(context: Context, rows: Array, *, adjoint: bool = False) -> Array:
+def _apply(context: Operator, rows: Array, *, adjoint: bool = False) -> Array:
     if context is None:
         return rows
-    if isinstance(context, Subspace):
-        return context._project(rows)
+    if isinstance(context, Projector):
+        return context.apply(rows)
     turn = context.invert if adjoint else context.apply
     return turn(rows.real) + 1j * turn(rows.imag) if rows.dtype.kind == "c" else turn(rows)

@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from assocmem._inputs.arrays import Array
-from assocmem._inputs.names import Name, as_name, canonical, require_sequence
-from assocmem._inputs.vectors import BLOCK_NUMBERS, blocks
+from assocmem._inputs.arrays import (
+    Array,
+)
+from assocmem._inputs.blocks import BLOCK_NUMBERS, blocks
+from assocmem._inputs.names import (
+    Name,
+    as_name,
+    canonical,
+    read_names,
+)
 
 # Neighbours counted at once: few enough to stay in the cache.
 _BLOCK_NEIGHBOURS = 2**16
@@ -21,9 +28,8 @@ def number_words(tokens: Iterable[Name], min_count: int) -> tuple[list[Name], Ar
 
     Every rare word gets the number after the last, so it keeps its place in the text.
     """
-    require_sequence(tokens, "tokens")
     spellings: dict[Name, int] = defaultdict(count().__next__)
-    numbers = map(spellings.__getitem__, _plain(tokens))
+    numbers = map(spellings.__getitem__, _unboxed(read_names(tokens, "tokens")))
     pieces = [np.empty(0, np.int32)]
     try:
         while len(piece := np.fromiter(islice(numbers, BLOCK_NUMBERS), np.int32)):
@@ -45,7 +51,7 @@ def number_words(tokens: Iterable[Name], min_count: int) -> tuple[list[Name], Ar
     return [names[word] for word in frequent.tolist()], ranks[text]
 
 
-def _plain(tokens: Iterable[Name]) -> Iterable[Name]:
+def _unboxed(tokens: Iterable[Name]) -> Iterable[Name]:
     """Skip the making of a NumPy scalar for each token of an array."""
     if isinstance(tokens, np.ndarray) and tokens.ndim == 1:
         return chain.from_iterable(tokens[block].tolist() for block in blocks(len(tokens), 16))
@@ -85,10 +91,10 @@ class Cooccurrence:
 
     def entries(self, max_rows: int) -> Iterator[tuple[slice, Array, Array, Array]]:
         """Yield some words, and the rows among them, columns and values of their entries."""
-        places = np.flatnonzero(self._text < self._words)
+        places = np.flatnonzero(self._text < self._words).astype(np.int64, copy=False)
         places |= self._text[places].astype(np.int64) << 40
         places.sort()
-        starts = np.searchsorted(places, np.arange(self._words + 1) << 40)
+        starts = np.searchsorted(places, np.arange(self._words + 1, dtype=np.int64) << 40)
         places &= 2**40 - 1
         step = max(1, _BLOCK_NEIGHBOURS // len(self._weights))
         first = 0

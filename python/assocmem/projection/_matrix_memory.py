@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import pairwise, repeat
-from operator import methodcaller
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import (
+    Array,
+)
+from assocmem._inputs.blocks import BLOCK_NUMBERS
 from assocmem._inputs.scalars import check_int
-from assocmem._inputs.vectors import BLOCK_NUMBERS, plain_square
 from assocmem._storage import Saveable, State
 from assocmem.projection._batch import Batch
 from assocmem.projection._weights import (
-    Weights,
+    LockedWeights,
     add_product,
-    add_tiles,
     require_finite_result,
-    tiles,
+    saved_weights,
 )
 
 # A pass over the weights takes about as long as this many rows with contexts of their own.
 _SHORTEST_MEAN_RUN = 64
-# Keys, the outer products of contexts and cues, are made in tiles that stay in the cache.
-_TILE_ROWS = 512
-_TILE_WIDTH = 256
 
 
 class MatrixMemory(Saveable, saved_as="MatrixMemory"):
@@ -60,7 +57,9 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         self._cue_dim = check_int(cue_dim, "cue_dim")
         self._item_dim = check_int(item_dim, "item_dim")
         # The last slab is the sum without contexts, as if each context ended in an extra 1.
-        self._weights = Weights(self._context_dim + 1, self._cue_dim, self._item_dim, dtype=dtype)
+        self._weights = LockedWeights(
+            self._context_dim + 1, self._cue_dim, self._item_dim, dtype=dtype
+        )
 
     @property
     def context_dim(self) -> int:
@@ -91,12 +90,6 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         """Add an association for each context, cue and item of the batch."""
         if contexts is None:
             raise TypeError("contexts must be vectors: only recall and match take None")
-        square = plain_square(contexts, self._context_dim)
-        square = square and (1 + square) * plain_square(cues, self._cue_dim)
-        if square := square and square * plain_square(items, self._item_dim):
-            context, cue, item = (np.asarray(v, self.dtype) for v in (contexts, cues, items))
-            self._weights.add_plain(_extended(context[None]).dot(cue[None]).ravel(), item, square)
-            return
         self._weights.add(self._batch(contexts, cues, items=(items, self.item_dim)), self._store)
 
     def recall(self, contexts: ArrayLike | None, cues: ArrayLike) -> Array:
@@ -104,8 +97,6 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
 
         With ``contexts=None`` the factor ``<x_i, x>`` is left out: semantic recall.
         """
-        if (recalled := self._recall_plain(contexts, cues)) is not None:
-            return recalled
         return self._weights.read(self._batch(contexts, cues), self._recall)
 
     def match(self, contexts: ArrayLike | None, cues: ArrayLike, items: ArrayLike) -> Any:
@@ -120,26 +111,12 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
         >>> print(memory.match([[1, 0], [0, 1]], [1], [1]), memory.match(None, [1], [1]))
         [1. 0.] 1.0
         """
-        if plain_square(items, self._item_dim):
-            recalled = self._recall_plain(contexts, cues)
-            if recalled is not None:
-                return recalled.dot(np.asarray(items, self.dtype))
         batch = self._batch(contexts, cues, items=(items, self.item_dim))
         return self._weights.read(batch, self._match)[()]
 
     def __repr__(self) -> str:
         dims = f"{self.context_dim}, {self.cue_dim}, {self.item_dim}"
         return f"MatrixMemory({dims}, dtype={self.dtype.name!r})"
-
-    def _recall_plain(self, context: Any, cue: Any) -> Array | None:
-        if not plain_square(cue, self._cue_dim):
-            return None
-        if context is not None:
-            if not plain_square(context, self._context_dim):
-                return None
-            context = np.asarray(context, self.dtype)
-        cue = np.asarray(cue, self.dtype)
-        return self._weights.read_plain(lambda weights: cue.dot(_pairs(weights, context)))
 
     def _batch(self, contexts: Any, cues: Any, **others: tuple[Any, int]) -> Batch:
         given = {} if contexts is None else {"contexts": (contexts, self.context_dim)}
@@ -148,31 +125,20 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
     def _store(self, weights: Array, batch: Batch) -> None:
         runs = _runs(batch)
         for run in runs:
-            self._store_run(weights, batch, run)
-        if not runs:
-            self._store_each(weights, batch)
+            pairs = np.zeros(weights.shape[1:], weights.dtype)
+            for block in batch.blocks(work=pairs.size, run=run):
+                add_product(pairs, batch.take("cues", block).conj().T, batch.take("items", block))
+            context = _extended(batch.take("contexts", slice(run.start, run.start + 1)))
+            add_product(weights.reshape(len(weights), -1), context.T.conj(), pairs.reshape(1, -1))
+        for block in () if runs else self._key_blocks(weights, batch):
+            contexts, cues = _extended(batch.take("contexts", block)), batch.take("cues", block)
+            keys = _keys(contexts.conj(), cues.conj())
+            add_product(weights.reshape(-1, self.item_dim), keys.T, batch.take("items", block))
 
-    def _store_run(self, weights: Array, batch: Batch, run: slice) -> None:
-        pairs = np.zeros(weights.shape[1:], weights.dtype)
-        for block in batch.blocks(work=pairs.size, run=run):
-            add_product(pairs, batch.take("cues", block).conj().T, batch.take("items", block))
-        context = _extended(batch.take("contexts", slice(run.start, run.start + 1)))
-        add_product(weights.reshape(len(weights), -1), context, pairs.reshape(1, -1))
-
-    def _store_each(self, weights: Array, batch: Batch) -> None:
-        step, width = self._tiling()
-        targets = tiles(weights.reshape(-1, self.item_dim), step * self.cue_dim)
-        for block in batch.blocks(width=width, work=weights.size):
-            contexts = _extended(batch.take("contexts", block))[:, None]
-            cues = np.ascontiguousarray(batch.take("cues", block).conj().T)
-            outer = map(np.multiply, tiles(contexts, step), repeat(cues))
-            keys = map(methodcaller("reshape", -1, cues.shape[1]), outer)
-            add_tiles(targets, map(np.matmul, keys, repeat(batch.take("items", block))))
-
-    def _tiling(self) -> tuple[int, int]:
-        """Return how many context entries a tile of keys covers, and a width for the blocks."""
-        step = -(-_TILE_WIDTH // self.cue_dim)
-        return step, max(BLOCK_NUMBERS // _TILE_ROWS, self.context_dim, self.cue_dim, self.item_dim)
+    def _key_blocks(self, weights: Array, batch: Batch) -> Iterable[slice]:
+        # Enough rows to pay for a pass over the weights, with keys at most twice their size.
+        width = 8 * max(weights.size // self.item_dim, self.item_dim)
+        return batch.blocks(width=width, work=weights.size, minimum=min(2 * self.item_dim, 512))
 
     def _match(self, weights: Array, batch: Batch) -> Array:
         probes = self._batch(batch.arrays.get("contexts"), batch.arrays["cues"])
@@ -196,7 +162,7 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
     def _recall(self, weights: Array, batch: Batch) -> Array:
         out = np.empty((batch.count, self.item_dim), np.result_type(weights, batch.dtype))
         for _, recalled in self._recall_blocks(weights, batch, out):
-            require_finite_result(recalled[:, 0], batch)
+            require_finite_result(recalled, batch)
         return out.reshape(*batch.shape, self.item_dim)
 
     def _recall_blocks(
@@ -209,29 +175,22 @@ class MatrixMemory(Saveable, saved_as="MatrixMemory"):
             if "contexts" in batch.arrays:
                 context = batch.take("contexts", slice(run.start, run.start + 1))[0]
             pairs = _pairs(weights, context)
-            for block in batch.blocks(width=self.item_dim, work=pairs.size, run=run):
+            for block in batch.blocks(
+                width=8 * self.item_dim, work=pairs.size, minimum=256, run=run
+            ):
                 place = None if out is None else out[block]
                 yield block, np.matmul(batch.take("cues", block), pairs, out=place)
-        if not runs:
-            step, width = self._tiling()
-            slabs = tiles(weights[:-1].reshape(-1, self.item_dim), step * self.cue_dim)
-            for block in batch.blocks(width=width, work=weights.size):
-                contexts, cues = (batch.take(name, block).T.copy() for name in ("contexts", "cues"))
-                recalled = np.zeros(
-                    (cues.shape[1], self.item_dim), np.result_type(weights, contexts, cues)
-                )
-                for part, slab in zip(tiles(contexts, step), slabs, strict=True):
-                    recalled += (part[:, None] * cues).reshape(len(slab), -1).T @ slab
-                if out is not None:
-                    out[block] = recalled
-                yield block, recalled
+        for block in () if runs else self._key_blocks(weights, batch):
+            keys = _keys(batch.take("contexts", block), batch.take("cues", block))
+            place = None if out is None else out[block]
+            yield block, np.matmul(keys, weights[:-1].reshape(-1, self.item_dim), out=place)
 
     def _state(self) -> State:
         return {"weights": self._weights.snapshot()}
 
     @classmethod
     def _from_state(cls, state: State) -> MatrixMemory:
-        weights = Weights.checked(state["weights"], 3)
+        weights = saved_weights(state, 3)
         memory = cls(len(weights) - 1, *weights.shape[1:], dtype=weights.real.dtype)
         memory._weights.restore(weights)
         return memory
@@ -246,10 +205,13 @@ def _pairs(weights: Array, context: Array | None) -> Array:
 
 
 def _extended(contexts: Array) -> Array:
-    """Return the conjugates as columns, with a row of ones below."""
-    columns = np.ones((contexts.shape[1] + 1, len(contexts)), contexts.dtype)
-    columns[:-1] = contexts.conj().T
-    return columns
+    return np.hstack([contexts, np.ones((len(contexts), 1), contexts.dtype)])
+
+
+def _keys(contexts: Array, cues: Array) -> Array:
+    """Return the outer product of each context and its cue as a row: the Khatri-Rao product."""
+    keys: Array = np.einsum("ni,nj->nij", contexts, cues, order="C")
+    return keys.reshape(len(cues), -1)
 
 
 def _runs(batch: Batch) -> list[slice]:

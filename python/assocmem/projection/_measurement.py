@@ -3,8 +3,16 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_array, as_rows
-from assocmem._inputs.vectors import as_floats, blocks, nonzero_lengths, plain_square
+from assocmem._inputs.arrays import (
+    Array,
+    as_array,
+    as_floats,
+    as_vectors,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.vectors import (
+    nonzero_lengths,
+)
 from assocmem.projection._bases import as_matrix, require_orthonormal
 from assocmem.projection._subspace import Subspace
 
@@ -30,10 +38,7 @@ def measure(x: ArrayLike, basis: ArrayLike) -> Array:
     """
     axes = as_matrix(basis, "basis")
     require_orthonormal(axes, "basis")
-    if square := plain_square(x, axes.shape[1]):
-        chances: Array = abs(axes.dot(x)) ** 2 / square
-        return chances
-    rows, batch = as_rows(as_floats(x, "x"), "x", axes.shape[1])
+    rows, batch = as_vectors(x, "x", axes.shape[1], allow_complex=True)
     result = np.empty((len(rows), len(axes)), np.result_type(rows.real, axes.real))
     adjoint = axes.conj().T
     for block in blocks(len(rows), 8 * axes.shape[1], minimum=min(2 * len(axes), 256) or 1):
@@ -63,6 +68,6 @@ def negate(x: ArrayLike, unwanted: ArrayLike | Subspace) -> Array:
     """
     if not isinstance(unwanted, Subspace):
         if as_array(unwanted, "unwanted").shape == (0,):
-            return as_floats(x, "x").copy()
+            return as_floats(x, "x", allow_complex=True).copy()
         unwanted = Subspace(as_matrix(unwanted, "unwanted"))
     return (~unwanted).project(x)

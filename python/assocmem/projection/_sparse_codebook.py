@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from assocmem._inputs.arrays import Array, read_only
-from assocmem._inputs.names import Name, distinct_names
-from assocmem._inputs.vectors import blocks
+from assocmem._inputs.arrays import (
+    Array,
+    read_only,
+)
+from assocmem._inputs.names import (
+    Name,
+    distinct_names,
+)
+from assocmem._inputs.state import saved_array
 from assocmem._storage import State
 from assocmem.codebook import Codebook
 
@@ -30,12 +37,14 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
     """
 
     def __init__(self, names: Iterable[Name], starts: Array, columns: Array, values: Array) -> None:
+        from scipy.sparse import csr_array
+
         self._names, self._positions = distinct_names(names, "names")
-        self._starts, self._columns, self._values = starts, columns, values
+        # SciPy gives both index arrays the wider of their types.
+        starts = starts.astype(np.int32 if len(values) < 2**31 else np.int64)
+        self._matrix = csr_array((values, columns, starts), shape=(len(self), self.dim))
         self._written_out: Array | None = None
-        self._filled = np.flatnonzero(np.diff(starts))
-        self._lengths = np.sqrt(self._row_sums(np.square(values)))
-        self._lengths[self._lengths == 0] = 1
+        self._lengths = _lengths(self._matrix).astype(np.float32)
 
     @property
     def dim(self) -> int:
@@ -48,60 +57,49 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
             self._written_out = read_only(self._take(range(len(self))))
         return self._written_out
 
-    def _row(self, position: int) -> Array:
-        return self._take([position]).ravel()
-
     def _take(self, positions: Sequence[int]) -> Array:
         require_room(len(positions), self.dim)
-        rows = np.zeros((len(positions), self.dim), np.float32)
-        for row, position in zip(rows, positions, strict=True):
-            stretch = slice(self._starts[position], self._starts[position + 1])
-            row[self._columns[stretch]] = self._values[stretch]
+        rows: Array = self._matrix[np.array(positions, np.intp)].toarray()
         return rows
 
-    def _products(self, units: Array) -> Array:
-        if units.ndim == 1:
-            return self._products(units[None]).ravel()
-        units = units.real.astype(np.float32)
-        products = np.empty((len(units), len(self)), np.float32)
-        # A dense product is some 100 times as quick for each entry, once the rows are written out.
-        if len(units) > 16 and 100 * len(self._values) > len(self) * self.dim:
-            for block in blocks(len(self), self.dim):
-                products[:, block] = units @ self._take(range(len(self))[block]).T
-        else:
-            for row, unit in zip(products, units, strict=True):
-                row[:] = self._row_sums(unit[self._columns] * self._values)
-        return products
+    def _cosines(self, units: Array) -> Array:
+        cosines: Array = units.real.astype(np.float32) @ self._matrix.T
+        return np.divide(cosines, self._lengths, order="C")
 
-    def _blocks(self, rows: Array) -> Iterable[slice]:
-        return blocks(len(rows), self.dim, minimum=256)
-
-    def _row_sums(self, terms: Array) -> Array:
-        sums = np.zeros(len(self), np.float32)
-        sums[self._filled] = np.add.reduceat(terms, self._starts[self._filled])
-        return sums
+    def _double_cosines(self, units: Array, positions: Array) -> Array:
+        rows = self._matrix[positions]
+        cosines: Array = units.real @ rows.T / _lengths(rows)
+        return cosines
 
     def _state(self) -> State:
-        arrays = {"starts": self._starts, "columns": self._columns, "values": self._values}
-        return {"names": list(self._names), **arrays}
+        return {
+            "names": list(self._names),
+            "starts": self._matrix.indptr.astype(np.int64),
+            "columns": self._matrix.indices.astype(np.int32, copy=False),
+            "values": self._matrix.data,
+        }
 
     @classmethod
     def _from_state(cls, state: State) -> SparseCodebook:
-        names, starts, columns, values = (
-            state[k] for k in ("names", "starts", "columns", "values")
-        )
+        names = state["names"]
+        starts = saved_array(state, "starts", np.int64, (len(names) + 1,))
+        columns = saved_array(state, "columns", np.int32, (int(starts[-1]),))
+        values = saved_array(state, "values", np.float32, columns.shape)
         if not (
-            (starts.dtype, columns.dtype, values.dtype) == (np.int64, np.int32, np.float32)
-            and len(names) > 0
-            and starts.shape == (len(names) + 1,)
+            len(names) > 0
             and starts[0] == 0
-            and columns.shape == values.shape == (starts[-1],)
             and np.all(starts[:-1] <= starts[1:])
             and np.all((columns >= 0) & (columns < 2 * len(names)))
             and np.all((values > 0) & (values < 1e17))
         ):
             raise ValueError("its sparse vectors do not fit together")
-        cells = np.repeat(np.arange(len(names)) * 2 * len(names), np.diff(starts)) + columns
-        if np.any(cells[:-1] >= cells[1:]):
+        book = cls(names, starts, columns.copy(), values.copy())
+        if not book._matrix.has_canonical_format:
             raise ValueError("the columns of its sparse vectors are out of order")
-        return cls(names, starts.copy(), columns.copy(), values.copy())
+        return book
+
+
+def _lengths(matrix: Any) -> Array:
+    """Return the length of each row in double precision, and 1 for an empty one."""
+    squares = matrix.power(2, np.float64).sum(axis=1)
+    return np.sqrt(np.where(squares > 0, squares, 1))

@@ -2,28 +2,50 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_numbers, as_rows, read_only
-from assocmem._inputs.scalars import check_int
-from assocmem._inputs.vectors import (
+from assocmem._inputs.arrays import (
+    Array,
     as_floats,
-    blocks,
+    as_numbers,
+    as_rows,
+    as_vectors,
     float_type,
+    read_only,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.scalars import check_flag, check_int
+from assocmem._inputs.vectors import (
+    double,
     lengths,
     nonzero_lengths,
-    plain_square,
 )
-from assocmem._interruptible import interruptibly
 from assocmem._storage import Saveable, State
 from assocmem.projection import _bases
 
 MAX_COMPLEMENT_BASIS_DIM = 20_000
+
+
+class Projector(NamedTuple):
+    """The projector on the span of orthonormal `rows`, or on its complement. It checks nothing."""
+
+    rows: Array
+    complement: bool = False
+
+    def coordinates(self, x: Array) -> Array:
+        coordinates: Array = x @ self.rows.conj().T
+        return coordinates
+
+    def apply(self, x: Array, out: Array | None = None) -> Array:
+        inside: Array = self.coordinates(x).dot(self.rows, out)
+        return np.subtract(x, inside, out=inside) if self.complement else inside
+
+    def opposite(self) -> Projector:
+        return Projector(self.rows, not self.complement)
 
 
 class Subspace(Saveable, saved_as="Subspace"):
@@ -50,8 +72,9 @@ class Subspace(Saveable, saved_as="Subspace"):
 
     def __init__(self, vectors: ArrayLike) -> None:
         rows = _bases.as_matrix(vectors, "vectors")
-        self._rows = _in_precision_of(_bases.span(rows, _bases.tolerance(rows)), rows)
-        self._complement = False
+        self._projector = Projector(
+            _in_precision_of(_bases.span(rows, _bases.tolerance(rows)), rows)
+        )
 
     @classmethod
     def from_examples(cls, vectors: ArrayLike, rank: int) -> Subspace:
@@ -70,23 +93,24 @@ class Subspace(Saveable, saved_as="Subspace"):
         basis = _bases.leading(rows, rank, _bases.tolerance(rows))
         if len(basis) < rank:
             raise ValueError(f"rank must be at most the vectors' own, {len(basis)}, got {rank}")
-        return cls._of(_in_precision_of(basis, rows))
+        return cls._of(Projector(_in_precision_of(basis, rows)))
 
     @classmethod
-    def _of(cls, rows: Array, *, complement: bool = False) -> Subspace:
+    def _of(cls, projector: Projector) -> Subspace:
         space = cls.__new__(cls)
-        space._rows, space._complement = rows, complement
+        space._projector = projector
         return space
 
     @property
     def dim(self) -> int:
         """The number of entries in a vector."""
-        return int(self._rows.shape[1])
+        return int(self._projector.rows.shape[1])
 
     @property
     def rank(self) -> int:
         """The number of dimensions that the subspace itself has."""
-        return self.dim - len(self._rows) if self._complement else len(self._rows)
+        rows, complement = self._projector
+        return self.dim - len(rows) if complement else len(rows)
 
     @property
     def basis(self) -> Array:
@@ -94,14 +118,14 @@ class Subspace(Saveable, saved_as="Subspace"):
 
         A complement works them out each time, in ``dim ** 2`` memory, up to 20,000 dimensions.
         """
-        if not self._complement:
-            return read_only(self._rows)
+        if not self._projector.complement:
+            return read_only(self._projector.rows)
         if self.dim > MAX_COMPLEMENT_BASIS_DIM:
             raise ValueError(
                 f"a complement's basis is limited to {MAX_COMPLEMENT_BASIS_DIM:,} dimensions, got "
                 f"{self.dim:,}; no other operation needs it"
             )
-        return read_only(_bases.complement(self._rows))
+        return read_only(_bases.complement(self._projector.rows))
 
     def project(self, x: ArrayLike) -> Array:
         """Return ``V x``, for `x` of shape ``(..., dim)``.
@@ -111,16 +135,16 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> am.projection.Subspace([1, 0]).project([3, 4])
         array([3., 0.])
         """
-        if plain_square(x, self.dim):
-            return self._project(np.asarray(x))
         rows, batch = as_rows(as_numbers(x, "x", allow_complex=True), "x", self.dim)
-        result = np.empty(rows.shape, np.result_type(float_type(rows), self._rows))
+        result = np.empty(rows.shape, np.result_type(float_type(rows), self._projector.rows))
         for block in self._blocks(rows):
             # Checking block by block brings each into the cache for the product.
             try:
-                self._project(as_floats(rows[block], "x"), result[block])
+                self._projector.apply(
+                    as_floats(rows[block], "x", allow_complex=True), result[block]
+                )
             except ValueError:
-                as_floats(x, "x")  # Names the place in the whole of x.
+                as_floats(x, "x", allow_complex=True)  # Names the place in the whole of x.
                 raise
         return result.reshape(*batch, self.dim)
 
@@ -132,13 +156,9 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> print(am.projection.Subspace([1, 0]).probability([3, 4]))
         0.36
         """
-        kept = self._project if self._complement else self._coordinates
-        if square := plain_square(x, self.dim):
-            part = kept(np.asarray(x))
-            probability = np.vdot(part, part).real / square
-            return probability if probability < 1 else type(probability)(1)
-        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        result = np.empty(len(rows), np.result_type(rows.real, self._rows.real))
+        kept = self._projector.apply if self._projector.complement else self._projector.coordinates
+        rows, batch = as_vectors(x, "x", self.dim, allow_complex=True)
+        result = np.empty(len(rows), np.result_type(rows.real, self._projector.rows.real))
         for block in self._blocks(rows):
             sizes = nonzero_lengths(rows[block], "x")
             result[block] = lengths(kept(rows[block])) / sizes
@@ -152,15 +172,11 @@ class Subspace(Saveable, saved_as="Subspace"):
         >>> am.projection.Subspace([1, 0]).collapse([3, 4])
         array([1., 0.])
         """
-        if square := plain_square(x, self.dim):
-            state = self._project(np.asarray(x))
-            if (kept := np.vdot(state, state).real) > 1e-8 * square:
-                return state / math.sqrt(kept)
-        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        result = np.empty(rows.shape, np.result_type(rows, self._rows))
+        rows, batch = as_vectors(x, "x", self.dim, allow_complex=True)
+        result = np.empty(rows.shape, np.result_type(rows, self._projector.rows))
         for block in self._blocks(rows):
-            floor = _bases.tolerance(rows, self._rows) * nonzero_lengths(rows[block], "x")
-            states = self._project(rows[block], result[block])
+            floor = _bases.tolerance(rows, self._projector.rows) * nonzero_lengths(rows[block], "x")
+            states = self._projector.apply(rows[block], result[block])
             sizes = lengths(states)
             if (sizes <= floor).any():
                 raise ValueError("x holds a state of probability 0 here, which cannot collapse")
@@ -181,29 +197,14 @@ class Subspace(Saveable, saved_as="Subspace"):
         return ~self | (self & other)
 
     def __invert__(self) -> Subspace:
-        return self._of(self._rows, complement=not self._complement)
+        return self._of(self._projector.opposite())
 
     def __and__(self, other: Subspace) -> Subspace:
         if not isinstance(other, Subspace):
             return NotImplemented
         if other.dim != self.dim:
             raise ValueError(f"subspaces must have the same dim, got {self.dim} and {other.dim}")
-        work = self.dim * (len(self._rows) + len(other._rows)) ** 2
-        return interruptibly(work, self._meet, other)
-
-    def _meet(self, other: Subspace) -> Subspace:
-        first, second = sorted([self, other], key=lambda s: (s._complement, len(s._rows)))
-        cutoff = _bases.tolerance(first._rows, second._rows)
-        rows = _bases.double(first._rows)
-        if first._complement:
-            # What both leave out is the one's basis, and the part of the other's that is new.
-            remainders = second._project(rows)
-            new = _bases.split(remainders, cutoff)[1] @ remainders
-            rows = _bases.span(np.vstack([second._rows, new]), cutoff)
-        else:
-            rows = _bases.split((~second)._project(rows), cutoff)[0] @ rows
-        rows = _in_precision_of(rows, first._rows, second._rows)
-        return self._of(rows, complement=first._complement)
+        return self._of(_meet(self._projector, other._projector))
 
     def __or__(self, other: Subspace) -> Subspace:
         return ~(~self & ~other) if isinstance(other, Subspace) else NotImplemented
@@ -229,28 +230,35 @@ class Subspace(Saveable, saved_as="Subspace"):
 
     def _blocks(self, rows: Array) -> Iterable[slice]:
         # Blocks fit the cache, unless the basis is larger: then they must pay for reading it.
-        return blocks(len(rows), 8 * self.dim, minimum=min(2 * len(self._rows), 256) or 1)
-
-    def _coordinates(self, rows: Array) -> Array:
-        coordinates: Array = rows @ self._rows.conj().T
-        return coordinates
-
-    def _project(self, rows: Array, out: Array | None = None) -> Array:
-        inside: Array = self._coordinates(rows).dot(self._rows, out)
-        if self._complement:
-            np.subtract(rows, inside, out=inside)
-        return inside
+        return blocks(len(rows), 8 * self.dim, minimum=min(2 * len(self._projector.rows), 256) or 1)
 
     def _state(self) -> State:
-        return {"rows": self._rows, "complement": self._complement}
+        return self._projector._asdict()
 
     @classmethod
     def _from_state(cls, state: State) -> Subspace:
         rows = _bases.as_matrix(state["rows"], "the basis")
         _bases.require_orthonormal(rows, "the basis")
-        if not isinstance(state["complement"], bool):
-            raise ValueError(f"complement must be true or false, got {state['complement']!r}")
-        return cls._of(rows.copy(), complement=state["complement"])
+        return cls._of(Projector(rows.copy(), check_flag(state["complement"], "complement")))
+
+
+def projector_of(space: Subspace) -> Projector:
+    """Return the projector, for the models that check their own input."""
+    return space._projector
+
+
+def _meet(*projectors: Projector) -> Projector:
+    first, second = sorted(projectors, key=lambda each: (each.complement, len(each.rows)))
+    cutoff = _bases.tolerance(first.rows, second.rows)
+    rows = double(first.rows)
+    if first.complement:
+        # What both leave out is the one's basis, and the part of the other's that is new.
+        remainders = second.apply(rows)
+        new = _bases.split(remainders, cutoff)[1] @ remainders
+        rows = _bases.span(np.vstack([second.rows, new]), cutoff)
+    else:
+        rows = _bases.split(second.opposite().apply(rows), cutoff)[0] @ rows
+    return Projector(_in_precision_of(rows, first.rows, second.rows), first.complement)
 
 
 def _in_precision_of(rows: Array, *sources: Array) -> Array:

@@ -6,11 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from assocmem._inputs.arrays import Array
-from assocmem._inputs.names import Name
+from assocmem._inputs.arrays import (
+    Array,
+)
+from assocmem._inputs.blocks import BLOCK_NUMBERS
+from assocmem._inputs.names import (
+    Name,
+)
 from assocmem._inputs.scalars import check_choice, check_int, check_seed
-from assocmem._inputs.vectors import BLOCK_NUMBERS
 from assocmem.codebook import Codebook
+from assocmem.codebook._codebook import codebook_owning
 from assocmem.projection._cooccurrence import Cooccurrence, number_words
 from assocmem.projection._sparse_codebook import SparseCodebook, require_room
 
@@ -83,7 +88,7 @@ def word_space(
         terms = np.repeat(values / np.sqrt(parts), parts)
         sums = np.bincount(cells, terms, 2 * vectors[words].size)
         np.subtract(sums[::2], sums[1::2], out=vectors[words].reshape(-1))
-    return Codebook._adopt(names, vectors)
+    return codebook_owning(names, vectors)
 
 
 def _unprojected(names: list[Name], entries: Entries) -> Codebook:
@@ -91,14 +96,14 @@ def _unprojected(names: list[Name], entries: Entries) -> Codebook:
         vectors = np.zeros((len(names), 2 * len(names)))
         for words, rows, columns, values in entries:
             vectors[words][rows, columns] = values
-        return Codebook._adopt(names, vectors)
+        return codebook_owning(names, vectors)
     sizes, all_columns, all_values = np.zeros(len(names) + 1, np.int64), [], []
     for words, rows, columns, values in entries:
         sizes[1:][words] = np.diff(np.searchsorted(rows, np.arange(words.stop - words.start + 1)))
         all_columns.append(columns.astype(np.int32))
         all_values.append(values.astype(np.float32))
     return SparseCodebook(
-        names, sizes.cumsum(), np.concatenate(all_columns), np.concatenate(all_values)
+        names, sizes.cumsum(dtype=np.int64), np.concatenate(all_columns), np.concatenate(all_values)
     )
 
 

@@ -1,4 +1,4 @@
-"""Named vectors, and the way back from a noisy vector to a name."""
+"""The dense codebook."""
 
 from __future__ import annotations
 
@@ -6,24 +6,39 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_rows, read_only
-from assocmem._inputs.names import Name, canonical, distinct_names, look_up
+from assocmem._inputs.arrays import (
+    Array,
+    as_floats,
+    as_vectors,
+    read_only,
+)
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.ids import is_lone
+from assocmem._inputs.names import (
+    Name,
+    as_name,
+    canonical,
+    distinct_names,
+    look_up,
+    read_names,
+)
 from assocmem._inputs.scalars import check_int, check_seed
 from assocmem._inputs.vectors import (
-    as_floats,
-    blocks,
+    TooLargeError,
     broadcast_batches,
+    double,
     lengths,
     nested,
     nonzero_lengths,
-    plain_square,
 )
 from assocmem._storage import Saveable, State
+from assocmem.codebook._ranking import top_k
 
 
 class Codebook(Saveable, saved_as="Codebook"):
@@ -48,17 +63,12 @@ class Codebook(Saveable, saved_as="Codebook"):
     (2, 2)
     """
 
-    _are_units = False
-
     def __init__(self, names: Iterable[Name], vectors: ArrayLike) -> None:
-        self._fill(names, as_floats(vectors, "vectors").copy())
+        self._fill(names, as_floats(vectors, "vectors", allow_complex=True).copy())
 
-    @classmethod
-    def _adopt(cls, names: Iterable[Name], vectors: Array) -> Codebook:
-        """Wrap finite floats that nobody else will change, without a copy."""
-        book = cls.__new__(cls)
-        book._fill(names, vectors)
-        return book
+    @staticmethod
+    def _adopt(names: Iterable[Name], vectors: Array) -> Codebook:
+        return codebook_owning(names, vectors)
 
     def _fill(self, names: Iterable[Name], vectors: Array) -> None:
         self._names, self._positions = distinct_names(names, "names")
@@ -71,9 +81,8 @@ class Codebook(Saveable, saved_as="Codebook"):
         self._vectors = read_only(vectors)
         self._lengths = lengths(vectors)
         if not np.isfinite(self._lengths).all():
-            raise OverflowError(f"vectors holds one whose length is too large for {vectors.dtype}")
+            raise TooLargeError(f"vectors holds one whose length is too large for {vectors.dtype}")
         self._lengths[self._lengths == 0] = 1
-        self._are_units = bool(abs(self._lengths - 1).max() <= 4 * np.finfo(vectors.dtype).eps)
 
     @classmethod
     def random(cls, names: Iterable[Name], dim: int, *, seed: int = 0) -> Codebook:
@@ -97,7 +106,7 @@ class Codebook(Saveable, saved_as="Codebook"):
             generator.seed(np.frombuffer(hashlib.sha256(label).digest(), "<u4"))
             vector[:] = generator.standard_normal(dim)
         vectors /= lengths(vectors)[:, None]
-        return Codebook._adopt(written, vectors)
+        return codebook_owning(written, vectors)
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -121,16 +130,17 @@ class Codebook(Saveable, saved_as="Codebook"):
         return iter(self._names)
 
     def __contains__(self, name: Name) -> bool:
-        return canonical(name) in self._positions
+        return canonical(as_name(name, "names")) in self._positions
 
     def __repr__(self) -> str:
         return f"<Codebook of {len(self):,} names, dim={self.dim}>"
 
     def __getitem__(self, names: Name | Iterable[Name]) -> Array:
         """Return a copy of one name's vector, or a matrix with a row for each of several."""
-        if isinstance(names, (str, bytes)) or not isinstance(names, Iterable):
-            return self._row(look_up(self._positions, names, "name"))
-        names = names.tolist() if isinstance(names, np.ndarray) and names.ndim else list(names)
+        if is_lone(names):
+            return self._take([look_up(self._positions, names, "name")]).reshape(self.dim)
+        names = read_names(names, "names")
+        names = names.tolist() if isinstance(names, np.ndarray) else list(names)
         # True and 1.0 would pass for 1.
         if set(map(type, names)) <= {str, int}:
             with suppress(KeyError):
@@ -146,11 +156,7 @@ class Codebook(Saveable, saved_as="Codebook"):
         >>> book.nearest([[3, 1], [1, 3]])
         ['east', 'north']
         """
-        if (cosines := self._plain_cosines(x)) is not None:
-            return self._names[cosines.argmax()]
-        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        best = [self._cosines(rows[block], "x").argmax(axis=1) for block in self._blocks(rows)]
-        return nested([self._names[i] for block in best for i in block.tolist()], batch)
+        return self._best_names(x=x)
 
     def rank(self, x: ArrayLike, k: int = 5) -> Any:
         """Return up to `k` pairs ``(name, cosine)``, best first, or such a list for each row.
@@ -161,20 +167,11 @@ class Codebook(Saveable, saved_as="Codebook"):
         [('north', 0.8), ('east', 0.6)]
         """
         k = min(check_int(k, "k", minimum=0), len(self))
-        if k and (cosines := self._plain_cosines(x)) is not None:
-            (best,) = (cosines >= np.partition(cosines, -k)[-k]).nonzero()
-            best = best[(-cosines[best]).argsort(kind="stable")[:k]]
-            pairs = zip(best.tolist(), cosines[best].tolist(), strict=True)
-            return [(self._names[i], max(-1.0, min(cosine, 1.0))) for i, cosine in pairs]
-        rows, batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        ranked = []
-        for block in self._blocks(rows):
-            cosines = self._cosines(rows[block], "x")
-            best = _highest(cosines, k)
-            scores = np.take_along_axis(cosines, best, axis=1).clip(-1, 1)
-            for places, values in zip(best.tolist(), scores.tolist(), strict=True):
-                ranked.append([(self._names[i], v) for i, v in zip(places, values, strict=True)])
-        return nested(ranked, batch)
+        best, cosines, batch = self._search(max(k, 1), x=x)
+        rows = zip(best[:, :k].tolist(), cosines[:, :k].clip(-1, 1).tolist(), strict=True)
+        return nested(
+            [[(self._names[i], v) for i, v in zip(*row, strict=True)] for row in rows], batch
+        )
 
     def intersect(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Return the name that `x` and `y` share: the one whose lower cosine is highest.
@@ -188,65 +185,70 @@ class Codebook(Saveable, saved_as="Codebook"):
         >>> book.intersect(mythical, rhyming)
         'ghost'
         """
-        of_x, of_y = self._plain_cosines(x), self._plain_cosines(y)
-        if of_x is not None and of_y is not None:
-            return self._names[np.minimum(of_x, of_y).argmax()]
-        first, x_batch = as_rows(as_floats(x, "x"), "x", self.dim)
-        second, y_batch = as_rows(as_floats(y, "y"), "y", self.dim)
-        batch = broadcast_batches(x=x_batch, y=y_batch)
-        first, second = (
-            np.broadcast_to(rows.reshape(*own, self.dim), (*batch, self.dim)).reshape(-1, self.dim)
-            for rows, own in [(first, x_batch), (second, y_batch)]
-        )
-        shared = []
-        for block in self._blocks(first):
-            lower = np.minimum(self._cosines(first[block], "x"), self._cosines(second[block], "y"))
-            shared += [self._names[i] for i in lower.argmax(axis=1).tolist()]
-        return nested(shared, batch)
+        return self._best_names(x=x, y=y)
 
-    def _blocks(self, rows: Array) -> Iterable[slice]:
+    def _best_names(self, **queries: ArrayLike) -> Any:
+        best, _, batch = self._search(1, **queries)
+        return nested([self._names[i] for i in best.ravel().tolist()], batch)
+
+    def _search(self, k: int, **queries: ArrayLike) -> tuple[Array, Array, tuple[int, ...]]:
+        """Return the top `k` positions and scores, by the lowest cosine to any of the `queries`."""
+        read = {
+            name: as_vectors(x, name, self.dim, allow_complex=True) for name, x in queries.items()
+        }
+        batch = broadcast_batches(**{name: own for name, (_, own) in read.items()})
+        rows = {
+            name: x
+            if own == batch
+            else np.broadcast_to(x.reshape(*own, self.dim), (*batch, self.dim)).reshape(
+                -1, self.dim
+            )
+            for name, (x, own) in read.items()
+        }
+        count = math.prod(batch)
+        best, scores = np.empty((count, k), np.intp), np.empty((count, k))
         # Scores that stay in the cache, but enough rows to pay for reading the table.
-        return blocks(len(rows), 4 * max(self._vectors.shape), minimum=64)
+        for block in blocks(count, 4 * max(len(self), self.dim), minimum=64):
+            part = {name: x[block] for name, x in rows.items()}
+            cosines = reduce(
+                np.minimum, (self._cosines(_units(x, name)) for name, x in part.items())
+            )
+            best[block], scores[block] = top_k(cosines, k, partial(self._rescore, part))
+        return best, scores, batch
 
-    def _plain_cosines(self, x: Any) -> Array | None:
-        if not (square := plain_square(x, self.dim)):
-            return None
-        return self._unit_cosines(x / math.sqrt(square))
-
-    def _cosines(self, rows: Array, name: str) -> Array:
-        return self._unit_cosines(rows / nonzero_lengths(rows, name)[:, None])
-
-    def _unit_cosines(self, units: Array) -> Array:
-        cosines = self._products(units)
-        if not self._are_units:
-            cosines /= self._lengths
-        return cosines
-
-    def _row(self, position: int) -> Array:
-        row: Array = self._vectors[position].copy()
-        return row
+    def _rescore(self, queries: dict[str, Array], rows: Array, positions: Array) -> Array:
+        units = [_units(double(x[rows]), name) for name, x in queries.items()]
+        return reduce(np.minimum, (self._double_cosines(x, positions) for x in units))
 
     def _take(self, positions: Sequence[int]) -> Array:
         return self._vectors.take(positions, axis=0)
 
-    def _products(self, units: Array) -> Array:
-        units = units.conj() if self._vectors.dtype.kind == "c" else units.real
-        # The queries take the table's type, since the other way round would copy the table.
-        products: Array = units.astype(self._vectors.dtype, copy=False) @ self._vectors.T
-        return products.real
+    def _cosines(self, units: Array) -> Array:
+        return _dense_cosines(units, self._vectors, self._lengths)
+
+    def _double_cosines(self, units: Array, positions: Array) -> Array:
+        parts = (double(self._vectors[positions[b]]) for b in blocks(len(positions), self.dim))
+        return np.hstack([_dense_cosines(units, x, lengths(x).clip(1e-300)) for x in parts])
 
     def _state(self) -> State:
         return {"names": list(self._names), "vectors": self._vectors}
 
 
-def _highest(scores: Array, k: int) -> Array:
-    """Return the columns of each row's `k` highest scores, best first and ties in order."""
-    if k == 0 or 8 * k > scores.shape[1]:
-        return np.argsort(-scores, axis=1, kind="stable")[:, :k]
-    rows, columns = np.divmod(
-        np.flatnonzero(scores >= np.partition(scores, -k, axis=1)[:, [-k]]), scores.shape[1]
-    )
-    order = np.lexsort((-scores[rows, columns], rows))
-    starts = np.searchsorted(rows, np.arange(len(scores)))
-    best: Array = columns[order[starts[:, None] + np.arange(k)]]
-    return best
+def codebook_owning(names: Iterable[Name], vectors: Array) -> Codebook:
+    """Wrap finite floats that nobody else will change, without a copy."""
+    book = Codebook.__new__(Codebook)
+    book._fill(names, vectors)
+    return book
+
+
+def _units(rows: Array, name: str) -> Array:
+    return rows / nonzero_lengths(rows, name)[:, None]
+
+
+def _dense_cosines(units: Array, vectors: Array, sizes: Array) -> Array:
+    units = units.conj() if vectors.dtype.kind == "c" else units.real
+    # The queries take the table's type, since the other way round would copy the table.
+    with np.errstate(all="ignore"):
+        cosines: Array = (units.astype(vectors.dtype, copy=False) @ vectors.T).real
+    cosines /= sizes
+    return cosines
