@@ -2,13 +2,61 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <cstdlib>
 #include <string>
 
 #include "bindings/exact_keys.hpp"
 
 namespace assocmem::bindings {
 namespace {
+
+// A float, or an int that a float holds exactly.
+std::optional<double> plain_number(PyObject* object) {
+    if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
+    if (!PyLong_CheckExact(object)) return std::nullopt;
+    constexpr long long limit = 1LL << 53;
+    int overflow = 0;
+    const long long number = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow != 0 || number < -limit || number > limit) return std::nullopt;
+    return static_cast<double>(number);
+}
+
+bool is_plain_sequence(py::handle object) {
+    return PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr());
+}
+
+std::span<PyObject* const> items_of(py::handle sequence) {
+    return {PySequence_Fast_ITEMS(sequence.ptr()),
+            static_cast<std::size_t>(Py_SIZE(sequence.ptr()))};
+}
+
+Shape shape_of(py::handle numbers) {
+    if (is_plain_sequence(numbers)) return {Py_SIZE(numbers.ptr())};
+    if (!is_plain_array(numbers)) return {};
+    const auto array = py::reinterpret_borrow<py::array>(numbers);
+    return {array.shape(), array.shape() + array.ndim()};
+}
+
+// As `read_matrix`, but also for Python's own numbers: in a loop over single keys, making an array
+// of each would take longer than the whole call.
+MatrixBatch read_numbers(const py::object& numbers, bool holds_vectors) {
+    if (is_plain_array(numbers)) {
+        return read_matrix(py::reinterpret_borrow<py::array>(numbers), holds_vectors);
+    }
+    PyObject* const lone = numbers.ptr();
+    const auto items = is_plain_sequence(numbers) ? items_of(numbers) : std::span(&lone, 1);
+    Buffer<std::uint64_t> words(items.size());
+    std::ranges::transform(items, words.begin(), [](PyObject* item) {
+        const auto number = plain_number(item);
+        if (!number) throw py::type_error("expected an array of real numbers");
+        return std::bit_cast<std::uint64_t>(*number);
+    });
+    return own_words(std::move(words), Scalar::float64, holds_vectors ? items.size() : 1);
+}
+
+}  // namespace
+
+std::string describe(const Shape& shape) { return py::str(py::tuple(py::cast(shape))); }
 
 std::optional<Scalar> scalar_of(const py::dtype& dtype) {
     const auto size = static_cast<unsigned>(dtype.itemsize());
@@ -26,45 +74,16 @@ std::optional<Scalar> scalar_of(const py::dtype& dtype) {
         case 'b':
             return Scalar::boolean;
         default:
+            if (size == 2 && dtype.has_fields()) return Scalar::bfloat16;
             throw py::type_error("expected an array of real numbers");
     }
 }
 
-std::string describe(const Shape& shape) { return py::str(py::tuple(py::cast(shape))); }
-
-Shape shape_of(const py::array& array) { return {array.shape(), array.shape() + array.ndim()}; }
-
-// Reads a lone vector of `width` Python floats, or a lone float if `width` is 0. In a loop over
-// single keys, making an array of each would take longer than the whole call.
-std::optional<MatrixBatch> read_floats(py::handle object, std::size_t width) {
-    PyObject* lone = object.ptr();
-    std::span items(&lone, 1);
-    if (width > 0) {
-        if (!PyList_CheckExact(lone) && !PyTuple_CheckExact(lone)) return std::nullopt;
-        items = {PySequence_Fast_ITEMS(lone), static_cast<std::size_t>(Py_SIZE(lone))};
-        if (items.size() != width) return std::nullopt;
-    }
-    if (!std::ranges::all_of(items, [](PyObject* item) { return PyFloat_Check(item); })) {
-        return std::nullopt;
-    }
-    std::vector<double> floats(items.size());
-    std::ranges::transform(items, floats.begin(), PyFloat_AsDouble);
-    return MatrixBatch{InputMatrix::contiguous(floats.data(), Scalar::float64, 1, floats.size()),
-                       {},
-                       std::move(floats)};
+bool holds_reals(py::handle object) {
+    if (!is_plain_array(object)) return false;
+    const char kind = py::reinterpret_borrow<py::array>(object).dtype().kind();
+    return kind == 'f' || kind == 'i' || kind == 'u' || kind == 'b';
 }
-
-// Anything but a plain array of real numbers goes through the package's own coercion.
-py::array read_array(const py::object& object, const char* name) {
-    if (Py_TYPE(object.ptr()) == py::detail::npy_api::get().PyArray_Type_) {
-        auto array = py::reinterpret_borrow<py::array>(object);
-        if (std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos)
-            return array;
-    }
-    return py::module_::import("assocmem._inputs.arrays").attr("as_numbers")(object, name);
-}
-
-}  // namespace
 
 MatrixBatch read_matrix(py::array array, bool holds_vectors) {
     std::optional<Scalar> scalar = scalar_of(array.dtype());
@@ -88,52 +107,83 @@ MatrixBatch read_matrix(py::array array, bool holds_vectors) {
     return {matrix, std::move(array)};
 }
 
-KeyBatch read_keys(const Hash& hash, const py::object& keys) {
-    const bool exact = hash.dim() == 0;
-    if (exact) {
-        if (auto digests = read_digests(keys)) return std::move(*digests);
-    } else if (auto point = read_floats(keys, hash.dim())) {
-        return {std::move(*point), Keys::Form::vectors, {}};
-    }
-    const py::array array = read_array(keys, "keys");
-    Shape shape = shape_of(array);
-    const char kind = array.dtype().kind();
-    const bool empty = shape.size() == 1 && shape[0] == 0;
-    const bool integers = exact && shape.size() <= 1 && (kind == 'i' || kind == 'u');
-    const bool holds_vectors = !empty && !integers;
-    if (holds_vectors) {
-        if (shape.empty() ||
-            (exact ? shape.back() == 0 : std::cmp_not_equal(shape.back(), hash.dim()))) {
-            throw py::value_error("keys must have a last axis of length " +
-                                  (exact ? "1 or more" : std::to_string(hash.dim())) +
-                                  ", got shape " + describe(shape));
+MatrixBatch own_words(Buffer<std::uint64_t> words, Scalar scalar, std::size_t columns) {
+    const auto matrix =
+        InputMatrix::contiguous(words.data(), scalar, words.size() / columns, columns);
+    return {matrix, {}, std::move(words)};
+}
+
+bool is_plain_numbers(py::handle numbers) {
+    if (!is_plain_sequence(numbers)) return holds_reals(numbers) || plain_number(numbers.ptr());
+    return std::ranges::all_of(items_of(numbers),
+                               [](PyObject* item) { return plain_number(item).has_value(); });
+}
+
+bool is_plain_keys(const Hash& hash, py::handle keys) {
+    if (hash.dim() > 0) return is_plain_numbers(keys);
+    PyObject* first = keys.ptr();
+    if (is_plain_sequence(keys) && Py_SIZE(first) > 0) first = items_of(keys).front();
+    return PyLong_Check(first) || PyUnicode_Check(first) || PyBytes_Check(first) ||
+           holds_reals(keys);
+}
+
+KeyBatch read_keys(const Hash& hash, const py::object& keys, Doubt doubt) {
+    if (hash.dim() == 0) {
+        if (const auto lone = plain_digest(keys.ptr())) {
+            return {own_words(Buffer<std::uint64_t>(1, *lone), Scalar::uint64, 1),
+                    Keys::Form::digests,
+                    {}};
         }
-        shape.pop_back();
+        return ExactKeys(keys, doubt).for_hash();
     }
-    const auto form = integers ? Keys::Form::integers : Keys::Form::vectors;
-    return {read_matrix(array, holds_vectors), form, std::move(shape)};
+    Shape shape = shape_of(keys);
+    const bool empty = shape.size() == 1 && shape[0] == 0;
+    if (!empty && (shape.empty() || std::cmp_not_equal(shape.back(), hash.dim()))) {
+        throw py::value_error("keys must have a last axis of length " + std::to_string(hash.dim()) +
+                              ", got shape " + describe(shape));
+    }
+    if (doubt == Doubt::only_one && (empty || shape.size() > 1)) {
+        throw py::type_error("expected one key, got a batch of shape " + describe(shape));
+    }
+    if (!empty) shape.pop_back();
+    return {read_numbers(keys, !empty), Keys::Form::vectors, std::move(shape)};
 }
 
 MatrixBatch read_values(const KeyBatch& batch, const py::object& values, std::size_t width,
                         const char* name) {
-    if (auto value = batch.shape.empty() ? read_floats(values, width) : std::nullopt) {
-        return std::move(*value);
+    const Shape shape = shape_of(values);
+    const std::size_t count = batch.keys.size();
+    if (width > 0 ? shape.size() == 1 && std::cmp_equal(shape[0], width) : shape.empty()) {
+        MatrixBatch lone = read_numbers(values, width > 0);
+        lone.matrix.rows = count;
+        if (count != 1) lone.matrix.row_stride = 0;
+        return lone;
     }
-    const py::array array = read_array(values, name);
-    const Shape wanted = width > 0 ? batch.shape_with(width) : batch.shape;
-    if (batch.keys.size() == 0 && array.size() == 0) {
+    if (count == 0 && std::ranges::count(shape, 0) > 0) {
         return {{nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
     }
-    if (!std::ranges::equal(wanted, std::span(array.shape(), array.ndim()))) {
+    const Shape wanted = width > 0 ? batch.shape_with(width) : batch.shape;
+    if (shape != wanted) {
         const bool one_row = batch.shape.empty() && batch.keys.form == Keys::Form::vectors;
         const std::string keys =
             one_row
                 ? "one key, a vector of " + std::to_string(batch.keys.matrix.columns) + " numbers"
                 : "the keys";
         throw py::value_error(std::string(name) + " must have shape " + describe(wanted) +
-                              " to match " + keys + ", got shape " + describe(shape_of(array)));
+                              " to match " + keys + ", got shape " + describe(shape));
     }
-    return read_matrix(array, width > 0);
+    return read_numbers(values, width > 0);
+}
+
+PairBatch read_pairs(const Hash& hash, const py::object& keys, const py::object& values,
+                     std::size_t width) {
+    const py::ssize_t rank = is_plain_array(values)
+                                 ? py::reinterpret_borrow<py::array>(values).ndim()
+                             : is_plain_sequence(values) ? 1
+                                                         : 0;
+    KeyBatch batch = read_keys(hash, keys, rank > (width > 0 ? 1 : 0) ? Doubt::many : Doubt::one);
+    MatrixBatch targets = read_values(batch, values, width, "values");
+    return {std::move(batch), std::move(targets)};
 }
 
 }  // namespace assocmem::bindings

@@ -35,8 +35,7 @@ auto view_of(const py::object& self) {
 std::unique_ptr<Corrector> learn(const std::shared_ptr<Hash>& hash, std::size_t code_bits,
                                  std::uint64_t seed, const py::array& keys, const py::array& values,
                                  std::size_t value_dim) {
-    const KeyBatch batch = read_keys(*hash, keys);
-    read_values(batch, values, value_dim, "values");
+    const KeyBatch batch = read_pairs(*hash, keys, values, value_dim).keys;
     const WithoutGil released;
     return std::make_unique<Corrector>(hash, code_bits, seed, batch.keys);
 }

@@ -7,48 +7,48 @@
 namespace assocmem::bindings {
 namespace {
 
-template <class T>
-py::object numpy_scalar(T value) {
-    return py::reinterpret_steal<py::object>(
-        py::detail::npy_api::get().PyArray_Scalar_(&value, py::dtype::of<T>().ptr(), nullptr));
-}
-
 // In these, a `value_dim` of 0 stands for scalar values, which have no axis of their own.
+// Unless their input is `prepared`, `recall` and `store` take only what is plain, and otherwise
+// return None and false.
 
 template <class T>
-py::object recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim) {
+py::object recall(const Memory<T>& memory, const py::object& keys, std::size_t value_dim,
+                  bool prepared) {
+    if (!prepared && !is_plain_keys(memory.hash(), keys)) return py::none();
     const KeyBatch batch = read_keys(memory.hash(), keys);
     const bool scalar = value_dim == 0 && memory.width() == 1;
     if (scalar && batch.shape.empty()) {
         T value = 0;
         without_gil([&] { memory.recall(batch.keys, &value); });
-        return numpy_scalar(value);
+        return numpy_scalar(&value, py::dtype::of<T>());
     }
     return filled<T>(scalar ? batch.shape : batch.shape_with(memory.width()),
                      [&](T* values) { memory.recall(batch.keys, values); });
 }
 
 template <class T>
-void store(Memory<T>& memory, const py::object& keys, const py::object& values,
-           std::size_t value_dim, double rate, const std::optional<py::array>& where) {
-    const KeyBatch batch = read_keys(memory.hash(), keys);
-    const MatrixBatch targets = read_values(batch, values, value_dim, "values");
+bool store(Memory<T>& memory, const py::object& keys, const py::object& values,
+           std::size_t value_dim, double rate, const std::optional<py::array>& where,
+           bool prepared) {
+    if (!prepared && !(is_plain_keys(memory.hash(), keys) && is_plain_numbers(values)))
+        return false;
+    const auto [batch, targets] = read_pairs(memory.hash(), keys, values, value_dim);
     std::optional<MatrixBatch> mask;
     if (where) mask = read_values(batch, *where, value_dim, "where");
     const WithoutGil released;
     memory.store(batch.keys, targets.matrix, rate, mask ? &mask->matrix : nullptr);
+    return true;
 }
 
 template <class T>
 FitReport fit(Memory<T>& memory, const py::object& keys, const py::array& values,
               std::size_t value_dim, double tolerance, std::size_t max_iterations, bool warm_start,
               bool strict, const py::object& progress) {
-    const KeyBatch batch = read_keys(memory.hash(), keys);
-    const MatrixBatch targets = read_values(batch, values, value_dim, "values");
+    const auto [batch, targets] = read_pairs(memory.hash(), keys, values, value_dim);
     FitOptions options{tolerance, max_iterations, warm_start, strict, {}};
     if (!progress.is_none()) {
         options.progress = [&](std::size_t iteration, double residual) {
-            const py::gil_scoped_acquire gil;
+            const WithGil gil;
             progress(iteration, residual);
         };
     }

@@ -10,8 +10,12 @@
 
 namespace assocmem {
 
-// The seed of XXH64 for each kind of key, so that 7, "7" and b"7" differ.
-enum class KeyKind : std::uint64_t { natural, negative, text, bytes, row };
+// The seed of XXH64 for each kind of key, so that 7, "7" and b"7" differ. compound_keys.hpp
+// defines the content of the last three.
+enum class KeyKind : std::uint64_t { natural, negative, text, bytes, row, tuple, wide_row };
+
+// An exact key is an integer, or content of some kind. Two keys are equal if those are. Code that
+// reads keys hands each to a visitor, which takes the arguments of either `digest`.
 
 inline std::uint64_t digest(std::uint64_t integer, bool negative) {
     return xxh64(integer,
@@ -20,7 +24,10 @@ inline std::uint64_t digest(std::uint64_t integer, bool negative) {
 
 // Text is UTF-8.
 inline std::uint64_t digest(std::span<const std::byte> content, KeyKind kind) {
-    return xxh64(content, static_cast<std::uint64_t>(kind));
+    if (kind != KeyKind::wide_row) return xxh64(content, static_cast<std::uint64_t>(kind));
+    const std::size_t half = content.size() / 2;
+    return xxh64(content.last(half),
+                 xxh64(content.first(half), static_cast<std::uint64_t>(KeyKind::row)));
 }
 
 struct Keys {

@@ -18,12 +18,24 @@ namespace {
 struct Half {
     std::uint16_t bits;
 
+    // No step meets a subnormal float32, which the caller's floating-point mode might flush.
     operator float() const {
-        // Moved into a float's fields, the bits are 2^112 times too small, subnormals included.
+        constexpr std::uint32_t exponent_unit = 1U << 23, rebias = (127 - 15) * exponent_unit;
         const std::uint32_t magnitude = (bits & 0x7fffU) << 13, sign = (bits & 0x8000U) << 16;
-        const std::uint32_t special = magnitude >= 0x0f800000U ? 0x7f800000U : 0;
-        return std::bit_cast<float>(sign | magnitude | special) * 0x1p112F;
+        const std::uint32_t special = magnitude >= 31 * exponent_unit ? rebias : 0;
+        // A subnormal half gets the smallest normal exponent, and loses the leading 1 again.
+        const std::uint32_t subnormal = magnitude < exponent_unit ? ~0U : 0;
+        const float value =
+            std::bit_cast<float>(magnitude + rebias + special + (subnormal & exponent_unit)) -
+            std::bit_cast<float>(subnormal & (rebias + exponent_unit));
+        return std::bit_cast<float>((std::bit_cast<std::uint32_t>(value) & ~0U >> 1) | sign);
     }
+};
+
+struct BFloat {
+    std::uint16_t bits;
+
+    operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
 
 struct Flag {
@@ -41,6 +53,8 @@ void with_type(Scalar scalar, const Visit& visit) {
             return visit(float{});
         case Scalar::float64:
             return visit(double{});
+        case Scalar::bfloat16:
+            return visit(BFloat{});
         case Scalar::int8:
             return visit(std::int8_t{});
         case Scalar::int16:

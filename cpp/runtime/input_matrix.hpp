@@ -2,6 +2,8 @@
 // convert a whole batch.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -12,6 +14,7 @@ enum class Scalar {
     float16,
     float32,
     float64,
+    bfloat16,
     int8,
     int16,
     int32,
@@ -54,5 +57,17 @@ struct InputMatrix {
                         const InputMatrix* mask = nullptr) const;
     void require_finite(std::string_view name) const;
 };
+
+// Calls use(bits) on the entries [begin, end) of one column of integers.
+template <class Use>
+void for_each_integer(const InputMatrix& column, std::size_t begin, std::size_t end,
+                      const Use& use) {
+    std::array<std::uint64_t, 256> run;
+    for (; begin < end; begin += run.size()) {
+        const std::size_t count = std::min(run.size(), end - begin);
+        column.read(begin, begin + count, run.data());
+        for (std::size_t i = 0; i < count; ++i) use(run[i]);
+    }
+}
 
 }  // namespace assocmem

@@ -15,7 +15,10 @@ Array = NDArray[Any]
 # NumPy has no bfloat16. The core knows its bits by this type.
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 
-_SCALARS = frozenset({bool, int, float, complex, str, bytes})
+_PLAIN_TYPES = {bool, int, float, complex, str, bytes} | {
+    np.dtype(code).type for code in "?bhilqBHILQefdgFDGSU"
+}
+_INTEGERS = (int, np.integer, np.bool_)
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 _SET_ITERATOR: type = type(iter(set()))
 _MAX_RANK = 32
@@ -49,7 +52,7 @@ def as_array(x: Any, name: str, *, keep_bfloat16: bool = False) -> Array:
 
 
 def _convert(x: Any, name: str) -> Array:
-    if type(x) in _SCALARS:
+    if type(x) in _PLAIN_TYPES:
         return np.asarray(x)
     if isinstance(x, (list, tuple, MappingView)):
         return _from_items(x if isinstance(x, (list, tuple)) else list(x), name)  # type: ignore[call-overload]
@@ -91,33 +94,31 @@ def _to_numpy(x: Any, name: str, convert: Any = np.asarray) -> Array:
 
 
 def _from_items(items: Sequence[Any], name: str) -> Array:
-    kinds: set[str] = set()
-    items = _plain_items(items, name, kinds, _MAX_RANK)
+    types = _core.entry_types(items, _MAX_RANK)
+    if not types <= _PLAIN_TYPES:
+        items = _plain_items(items, name, _MAX_RANK)
+        types = _core.entry_types(items, _MAX_RANK)
     array = _to_numpy(items, name)
-    if array.dtype.kind == "f" and kinds and kinds <= set("biu"):
-        return _exact_integers(np.array(items, object))  # NumPy joins int64 and uint64 in float64
-    if array.dtype.kind in "US" and len(kinds) > 1:
-        return np.array(items, object)  # NumPy spells the numbers out
+    if len(types) > 1:
+        if array.dtype.kind == "f" and all(issubclass(t, _INTEGERS) for t in types):
+            return _exact_integers(
+                np.array(items, object)
+            )  # NumPy joins int64 and uint64 in floats
+        if array.dtype.kind in "US":
+            return np.array(items, object)  # NumPy spells the numbers out
     return array
 
 
-def _plain_items(items: Sequence[Any], name: str, kinds: set[str], depth: int) -> Sequence[Any]:
-    """Read the arrays in nested lists, and add the dtype kinds of all entries to `kinds`."""
+def _plain_items(item: Any, name: str, depth: int) -> Any:
+    """Apply `as_array` to the arrays and tensors in nested lists, which NumPy would just unwrap."""
+    if type(item) in _PLAIN_TYPES:
+        return item
+    if not isinstance(item, (list, tuple)):
+        array = as_array(item, name)
+        return array if array.ndim else array[()]
     if depth == 0:
         raise ValueError(f"{name} cannot be read as an array: it is nested too deeply")
-    types = set(map(type, items))
-    if types <= _SCALARS or all(issubclass(kind, np.number) for kind in types):
-        kinds.update(np.dtype(kind).kind for kind in types)
-        return items
-    plain = []
-    for item in items:
-        if isinstance(item, (list, tuple)):
-            plain.append(_plain_items(item, name, kinds, depth - 1))
-        else:
-            array = as_array(item, name)
-            kinds.add(array.dtype.kind)
-            plain.append(array if array.ndim else item if array.dtype.kind in "OUS" else array[()])
-    return plain
+    return [_plain_items(entry, name, depth - 1) for entry in item]
 
 
 def _exact_integers(objects: Array) -> Array:

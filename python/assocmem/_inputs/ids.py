@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from assocmem import _core
 from assocmem._inputs.arrays import Array, as_array, contiguous, require_ordered
 from assocmem._inputs.columns import is_column, is_table
 
 Id = int | str
 Ids = Array | list[Any]
+
+_KEY_TYPES = {int, str, bytes, tuple}
 
 
 def is_lone(x: Any) -> bool:
@@ -44,12 +47,12 @@ def read_ids(ids: Any, name: str, *, ordered: bool = True, checked: bool = True)
         ids = _unpack(ids, name, ordered)
     if not isinstance(ids, list) or not checked:
         return ids  # type: ignore[no-any-return]
-    types = set(map(type, ids))
+    types = _core.entry_types(ids, 0)
     if types == {str}:
         return ids
     if not (types <= {int} and -(2**63) <= min(ids, default=0) <= max(ids, default=0) < 2**63):
         ids = [read_id(x, f"{name}[{index}]") for index, x in enumerate(ids)]
-        types = set(map(type, ids))
+        types = _core.entry_types(ids, 0)
     return ids if str in types else np.array(ids, np.int64)
 
 
@@ -87,7 +90,7 @@ def column_entries(column: Any, name: str) -> Array:
     array = as_array(column, name)
     if array.dtype.kind == "f" and array.ndim == 1:
         return _whole_numbers(array, name)
-    if array.dtype.kind == "O" and not set(map(type, array)) <= {str, int, bytes, tuple}:
+    if array.dtype.kind == "O" and not _core.entry_types(array.tolist(), 0) <= _KEY_TYPES:
         array = array.copy()
         for index, entry in enumerate(array):
             if entry is None or type(entry).__name__ in ("NAType", "NaTType"):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assocmem import _core
+from assocmem._inputs.keys import exact_keys, read_values
 from assocmem._storage import Saveable, State
 
 MAX_DIM = 2**24
@@ -21,23 +22,24 @@ class Hash(Saveable):
     """
 
     def __init__(self, native: _core.Hash, **arguments: Any) -> None:
-        self._native = native
+        self.native = self._native = native
         self._arguments = arguments
+        self.exact = native.dim == 0
 
     @property
     def size(self) -> int:
         """The length of a code, which is the number of rows of a memory's weights."""
-        return self._native.size
+        return self.native.size
 
     @property
     def active(self) -> int:
         """How many entries of a code are not zero."""
-        return self._native.active
+        return self.native.active
 
     @property
     def dim(self) -> int | None:
         """The length of a key, or None for `ExactHash`."""
-        return self._native.dim or None
+        return self.native.dim or None
 
     @property
     def seed(self) -> int:
@@ -47,7 +49,7 @@ class Hash(Saveable):
     @property
     def sparse(self) -> bool:
         """Whether the codes come as `entries` and not as `bits`."""
-        return isinstance(self._native, _core.SparseHash)
+        return isinstance(self.native, _core.SparseHash)
 
     def encode(self, keys: Any) -> NDArray[np.int8]:
         """Return the codes in full, with shape ``(n, size)``, or ``(size,)`` for a lone key."""
@@ -66,19 +68,18 @@ class Hash(Saveable):
 
         The packing is ``np.packbits(code > 0, axis=-1, bitorder="little")``.
         """
-        if not isinstance(self._native, _core.DenseHash):
+        if not isinstance(self.native, _core.DenseHash):
             raise TypeError(f"bits() needs a dense hash, and {self!r} is sparse: use entries()")
-        return self._native.bits(self._read_keys(keys))
+        return self.native.bits(read_keys(self, keys))
 
     def entries(self, keys: Any) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
         """Return sparse codes as ``(rows, signs)``, each ``(n, active)``, with ascending rows."""
-        if not isinstance(self._native, _core.SparseHash):
+        if not isinstance(self.native, _core.SparseHash):
             raise TypeError(f"entries() needs a sparse hash, and {self!r} is dense: use bits()")
-        return self._native.entries(self._read_keys(keys))
+        return self.native.entries(read_keys(self, keys))
 
     def _read_keys(self, keys: Any) -> object:
-        """Return `keys` in a form that the core reads."""
-        return keys
+        return read_keys(self, keys)
 
     def _state(self) -> State:
         return dict(self._arguments)
@@ -94,6 +95,15 @@ class Hash(Saveable):
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items())
         return f"{type(self).__name__}({arguments})"
+
+
+def read_keys(hash: Hash, keys: Any, *, ordered: bool = True) -> object:
+    """Return `keys` in a form that the core reads. Sets are refused if `ordered`."""
+    if hash.exact:
+        return exact_keys(keys, ordered=ordered)
+    if not ordered and isinstance(keys, (set, frozenset)):
+        keys = list(keys)
+    return keys if _core.is_plain_numbers(keys) else read_values(keys, "keys")
 
 
 def check_hash(hash: object) -> Hash:

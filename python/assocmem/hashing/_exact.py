@@ -1,26 +1,19 @@
 """The hash for keys that match exactly or not at all."""
 
-from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
-
 from assocmem import _core
-from assocmem._inputs.arrays import as_array, as_numbers, contiguous
 from assocmem._inputs.scalars import check_int, check_seed
 from assocmem.hashing._base import MAX_ACTIVE, MAX_DENSE_SIZE, MAX_SPARSE_SIZE, Hash
-
-_LONE_KEYS = (int, str, bytes, np.integer)
 
 
 class ExactHash(Hash, saved_as="ExactHash"):
     """Gives any two different keys independent codes.
 
-    Keys are integers from -2**63 to 2**64 - 1, strings, bytes, or rows of numbers, and they go by
-    value: ``7`` and ``np.int32(7)`` are one key, while ``7``, ``"7"`` and ``b"7"`` are three. Rows
-    compare by their numbers, and strings by their code points, as in a dict. A flat list, tuple
-    or array of integers is a batch of keys, so write one such row as ``[(3, 4)]``. One of floats or
-    booleans is a single row.
+    A key is an integer from -2**63 to 2**64 - 1, a string, bytes, a row of numbers, or a tuple of
+    integers, strings and bytes. Keys go by value: ``7`` and ``np.int32(7)`` are one key, while
+    ``7``, ``"7"`` and ``b"7"`` are three. Rows compare by their numbers, and strings by their code
+    points, as in a dict. A column, or a flat list or array of integers, is a batch. A bare tuple or
+    flat floats could be one key or many: values settle that, and without values they are refused,
+    so write ``[("new", "york")]``.
 
     Parameters
     ----------
@@ -51,19 +44,3 @@ class ExactHash(Hash, saved_as="ExactHash"):
             active = check_int(active, "active", maximum=MAX_ACTIVE)
             native = _core.SparseExactHash(size, active, seed)
         super().__init__(native, size=size, active=active, seed=seed)
-
-    def _read_keys(self, keys: Any) -> object:
-        if type(keys) is list or isinstance(keys, _LONE_KEYS):
-            return keys
-        if isinstance(keys, (bytearray, memoryview)):
-            return bytes(keys)
-        if hasattr(keys, "__array__") or hasattr(keys, "__dlpack__"):
-            array = as_array(keys, "keys")
-            if array.ndim > 1 or array.dtype.kind not in "OSUT":
-                return as_numbers(array, "keys")
-            if array.ndim == 1 and array.dtype.kind == "U":
-                return contiguous(array, array.dtype.newbyteorder("="))
-            keys = array.tolist()
-        if isinstance(keys, (str, bytes)) or not isinstance(keys, Iterable):
-            return keys
-        return list(keys)

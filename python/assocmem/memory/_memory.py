@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, contiguous, require_finite
+from assocmem._inputs.keys import read_values
 from assocmem._inputs.scalars import check_float, check_int
 from assocmem._storage import Saveable, State
-from assocmem.hashing._base import Hash, check_hash
+from assocmem.hashing._base import Hash, check_hash, read_keys
 from assocmem.memory._fitting import FitReport, explain_failure, progress_bar
 
 
@@ -47,7 +48,7 @@ class Memory(Saveable, saved_as="Memory"):
         if self._dtype not in (np.float32, np.float64):
             raise ValueError(f"dtype must be float32 or float64, got {self._dtype}")
         native = _core.Memory32 if self._dtype == np.float32 else _core.Memory64
-        self._native = native(hash._native, self._value_dim or 1)
+        self._native = native(hash.native, self._value_dim or 1)
 
     @property
     def hash(self) -> Hash:
@@ -71,7 +72,10 @@ class Memory(Saveable, saved_as="Memory"):
 
     def recall(self, keys: Any) -> Any:
         """Return the values: ``(n,)`` or ``(n, value_dim)``, without n for a lone key."""
-        return self._native.recall(self._hash._read_keys(keys), self._value_dim)
+        values = self._native.recall(keys, self._value_dim, False)
+        if values is None:
+            values = self._native.recall(read_keys(self._hash, keys), self._value_dim, True)
+        return values
 
     def store(
         self, keys: Any, values: ArrayLike, *, rate: float = 1.0, where: ArrayLike | None = None
@@ -103,7 +107,9 @@ class Memory(Saveable, saved_as="Memory"):
             where = _read_mask(where, values.shape)
         if type(rate) is not float:
             rate = check_float(rate, "rate")
-        self._native.store(self._hash._read_keys(keys), values, self._value_dim, rate, where)
+        if not self._native.store(keys, values, self._value_dim, rate, where, False):
+            keys, values = read_keys(self._hash, keys), read_values(values)
+            self._native.store(keys, values, self._value_dim, rate, where, True)
 
     def fit(
         self,
@@ -143,7 +149,7 @@ class Memory(Saveable, saved_as="Memory"):
         default_tol = 1e-4 if self._dtype == np.float32 else 1e-10
         tol = default_tol if tol is None else check_float(tol, "tol", above=0)
         max_iter = check_int(max_iter, "max_iter")
-        batch, array = self._hash._read_keys(keys), as_numbers(values, "values")
+        batch, array = read_keys(self._hash, keys), read_values(values)
         with progress_bar(progress) as show:
             report = self._native.fit(
                 batch, array, self._value_dim, tol, max_iter, bool(warm_start), bool(strict), show

@@ -1,0 +1,98 @@
+"""Exact keys: from any container to one that the core reads.
+
+The core decides what each key is, and whether a bare tuple or flat floats are one key or many.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from assocmem import _core
+from assocmem._inputs.arrays import Array, as_array, as_numbers, contiguous, require_ordered
+from assocmem._inputs.columns import is_column, is_table, table_columns
+from assocmem._inputs.ids import column_entries
+
+_LONE_KEYS = (int, str, bytes, np.generic, bytearray, memoryview)
+
+
+def exact_keys(keys: Any, name: str = "keys", *, ordered: bool = True) -> object:
+    """Return a lone key, a list, a tuple, an array or an `ArrowColumn`.
+
+    Sets are refused if `ordered`, as when values or results pair with the keys.
+    """
+    if isinstance(keys, _LONE_KEYS):
+        return keys
+    if isinstance(keys, (list, tuple)):
+        return as_numbers(keys, name, keep_bfloat16=True) if _holds_matrices(keys) else keys
+    if type(keys) is not np.ndarray and is_column(keys):
+        return _from_column(keys, name)
+    if is_table(keys):
+        return _from_table(keys, name)
+    if hasattr(keys, "__array__") or hasattr(keys, "__dlpack__"):
+        return _from_array(as_array(keys, name, keep_bfloat16=True), name)
+    if isinstance(keys, range) and max(abs(keys.start), abs(keys.stop)) < 2**53:
+        return np.arange(keys.start, keys.stop, keys.step, np.int64)
+    if ordered:
+        require_ordered(keys, name)
+    return exact_keys(list(keys), name) if isinstance(keys, Iterable) else keys
+
+
+def read_values(values: Any, name: str = "values") -> Array:
+    """Return the numbers that go with some keys, in their own type."""
+    return as_numbers(values, name, keep_bfloat16=True)
+
+
+def _holds_matrices(keys: list[Any] | tuple[Any, ...]) -> bool:
+    """Tell whether the entries are themselves batches of rows, judging by the first."""
+    first = keys[0] if keys else None
+    if isinstance(first, (list, tuple)) and first:
+        return isinstance(first[0], list) or getattr(first[0], "ndim", 0) > 0
+    return getattr(first, "ndim", 0) > 1
+
+
+def _from_array(array: Array, name: str) -> object:
+    kind = array.dtype.kind
+    if kind == "U" and array.ndim == 1:
+        return contiguous(array, array.dtype.newbyteorder("="))
+    if kind in "OSUT" and array.ndim <= 2:
+        return array.tolist()
+    return as_numbers(array, name, keep_bfloat16=True)
+
+
+def _from_column(column: Any, name: str) -> object:
+    exporter = _arrow_exporter(column)
+    strings = None if exporter is None else _core.ArrowColumn.read(exporter, name)
+    if strings is not None:
+        return strings
+    array = column_entries(column, name)
+    if array.dtype.kind == "b" and array.ndim == 1 and array.size:
+        raise TypeError(f"{name} is a column, which must hold ints, strs or bytes, got booleans")
+    return _from_array(array, name)
+
+
+def _arrow_exporter(column: Any) -> Any:
+    """Return what exports the column through Arrow's C interface without converting it, or None."""
+    dtype = getattr(column, "dtype", None)
+    if hasattr(column, "isna"):
+        if not getattr(dtype, "storage", "").startswith("pyarrow"):
+            return None
+        column = getattr(column, "array", column).__arrow_array__()
+    exports = hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__")
+    return column if exports and type(dtype).__name__ != "Object" else None
+
+
+def _from_table(table: Any, name: str) -> object:
+    """Return a key for each row."""
+    columns = [as_array(column, name) for _, column in table_columns(table)]
+    kinds = {column.dtype.kind for column in columns}
+    if kinds <= set("biuf"):
+        rows = as_array(table, name)
+        if rows.dtype.kind in "biu" or kinds <= set("bf"):
+            return rows
+        if rows.dtype.kind == "f" and np.abs(rows).max(initial=0) < 2**53:
+            return rows
+    if refused := kinds - set("biufOSUT"):
+        dtype = next(column.dtype for column in columns if column.dtype.kind in refused)
+        raise TypeError(f"{name} must hold numbers, strs or bytes, got a column of dtype {dtype}")
+    return list(zip(*(column.tolist() for column in columns), strict=True))
