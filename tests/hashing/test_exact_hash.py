@@ -9,7 +9,10 @@ import assocmem as am
 from reference import hashes
 
 HASH = am.ExactHash(200)
-KEYS = st.integers(-(2**63), 2**64 - 1) | st.text(st.characters()) | st.binary(max_size=100)
+INTEGERS = st.integers(-(2**63), 2**64 - 1)
+PARTS = INTEGERS | st.text(st.characters()) | st.binary(max_size=100)
+NUMBERS = INTEGERS | st.floats(allow_nan=False, allow_infinity=False)
+KEYS = PARTS | (st.lists(PARTS, min_size=1) | st.lists(NUMBERS, min_size=1)).map(tuple)
 
 
 @given(
@@ -32,7 +35,6 @@ def test_every_length_of_input_agrees_with_xxhash(rng):
 @pytest.mark.parametrize(
     "keys",
     [
-        (7, 0, 100),
         [np.int32(7), np.uint64(0), 100],
         pd.Series([7, 0, 100]),
         pd.Series([7, 0, 100], dtype="Int64"),
@@ -60,7 +62,7 @@ def test_text_goes_by_value(wrap, keys):
 
 def test_kinds_of_key_differ():
     codes = HASH.encode([7, "7", b"7", -1, 2**64 - 1, "", b""])
-    assert len(np.unique([*codes, HASH.encode([7.0])], axis=0)) == 8
+    assert len(np.unique([*codes, *HASH.encode([(7,), ("7",), (b"7",)])], axis=0)) == 10
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "g", "i1", "u4", "?"])
@@ -72,7 +74,8 @@ def test_rows_compare_as_float64(dtype):
 
 
 @pytest.mark.parametrize(
-    "key", [7, "seven", b"7", np.uint8(7), np.array(7), np.array("x"), [1, 2.5]]
+    "key",
+    [7, "seven", b"7", np.uint8(7), np.array(7), np.array("x"), bytearray(b"x"), [True, False]],
 )
 def test_a_lone_key_drops_the_batch_axis(key):
     assert HASH.encode(key).shape == (200,)
@@ -122,7 +125,16 @@ def test_rows_reach_past_32_bits():
         (1.5, TypeError, "int, str, bytes"),
         (True, TypeError, "int, str, bytes"),
         ([[1.0], [np.nan]], ValueError, "row 1 holds nan"),
-        ([[1], [1, 2]], ValueError, "keys"),
+        ([1, True], TypeError, "key 1 is True"),
+        ([()], TypeError, "key 0 is"),
+        ([("a", ("b",))], TypeError, "key 0 is"),
+        ([("a", 0.5)], ValueError, "whole number"),
+        ([np.datetime64(1, "ns")], TypeError, "key 0 is"),
+        ([np.ones(2), np.array([1, np.inf])], ValueError, "row 1 holds inf"),
+        ([np.ones(2), np.ma.masked_equal([1, 2], 2)], ValueError, "masked"),
+        ([1, np.ma.masked], ValueError, "masked"),
+        ({1, 2}, TypeError, "set"),
+        *((keys, TypeError, "one key or many") for keys in [(1, 2), ("a",), [1, 2.5], np.ones(2)]),
         (np.array([[1j]]), TypeError, "real numbers"),
     ],
 )

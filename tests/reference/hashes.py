@@ -23,16 +23,28 @@ def bits_of(words):
     return np.unpackbits(np.array(words, "<u8").view(np.uint8), bitorder="little").astype(int)
 
 
+def scalar_content(key):
+    if isinstance(key, str):
+        return key.encode("utf-8", "surrogatepass"), 2
+    if isinstance(key, bytes):
+        return key, 3
+    return struct.pack("<Q", int(key) & MASK), int(key < 0)
+
+
 def digest(key):
-    if isinstance(key, int):
-        content, kind = struct.pack("<Q", key & MASK), int(key < 0)
-    elif isinstance(key, str):
-        content, kind = key.encode("utf-8", "surrogatepass"), 2
-    elif isinstance(key, bytes):
-        content, kind = key, 3
-    else:
-        content, kind = (np.asarray(key, "<f8") + 0.0).tobytes(), 4
-    return xxhash.xxh64_intdigest(content, kind)
+    if isinstance(key, (int, str, bytes)):
+        return xxhash.xxh64_intdigest(*scalar_content(key))
+    if any(isinstance(part, (str, bytes)) for part in key):
+        content = b"".join(
+            bytes([kind]) + (struct.pack("<Q", len(part)) if kind > 1 else b"") + part
+            for part, kind in map(scalar_content, key)
+        )
+        return xxhash.xxh64_intdigest(content, 5)
+    row = xxhash.xxh64_intdigest(b"".join(struct.pack("<d", x + 0.0) for x in key), 4)
+    if all(float(x) == x for x in key):
+        return row
+    whole = [x if x == int(x) and -(2**63) <= x < 2**64 else 0 for x in key]
+    return xxhash.xxh64_intdigest(b"".join(scalar_content(x)[0] for x in whole), row)
 
 
 def code_from_words(words, size):

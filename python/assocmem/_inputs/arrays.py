@@ -33,6 +33,13 @@ def require_ordered(x: Any, name: str) -> None:
         )
 
 
+def is_array_like(x: Any) -> bool:
+    """Tell whether `x` becomes an array without a Python object for each entry."""
+    if isinstance(x, range):
+        return max(abs(x.start), abs(x.stop), abs(x.step)) < 2**52  # NumPy counts in floats
+    return hasattr(x, "__array__") or hasattr(x, "__dlpack__")
+
+
 def as_array(x: Any, name: str, *, keep_bfloat16: bool = False) -> Array:
     """Return `x` as a plain array, sharing its memory where it has any.
 
@@ -56,6 +63,8 @@ def _convert(x: Any, name: str) -> Array:
         return np.asarray(x)
     if isinstance(x, (list, tuple, MappingView)):
         return _from_items(x if isinstance(x, (list, tuple)) else list(x), name)  # type: ignore[call-overload]
+    if isinstance(x, range) and is_array_like(x):
+        return np.arange(x.start, x.stop, x.step, np.int64)
     if isinstance(x, np.ndarray):
         mask = np.ma.getmask(x)
         if mask is not np.ma.nomask and np.count_nonzero(mask):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._inputs.arrays import Array, as_array, contiguous, require_ordered
+from assocmem._inputs.arrays import Array, as_array, contiguous, is_array_like, require_ordered
 from assocmem._inputs.columns import is_column, is_table
 
 Id = int | str
@@ -19,7 +19,7 @@ def is_lone(x: Any) -> bool:
     """Tell whether `x` is one item, valid or not, rather than a batch."""
     if isinstance(x, (int, str, bytes, bytearray, memoryview)) or getattr(x, "ndim", None) == 0:
         return True
-    return not (isinstance(x, Iterable) or hasattr(x, "__array__") or hasattr(x, "__dlpack__"))
+    return not (isinstance(x, Iterable) or is_array_like(x))
 
 
 def read_id(x: Any, name: str) -> Id:
@@ -65,9 +65,7 @@ def as_list(ids: Ids) -> list[Any]:
 def _unpack(ids: Any, name: str, ordered: bool) -> Ids:
     if is_lone(ids) or is_table(ids):
         raise TypeError(f"{name} must be a sequence of ints or strs, got {type(ids).__name__}")
-    if isinstance(ids, range) and max(abs(ids.start), abs(ids.stop)) < 2**53:
-        return np.arange(ids.start, ids.stop, ids.step, np.int64)
-    if not (hasattr(ids, "__array__") or hasattr(ids, "__dlpack__")):
+    if not is_array_like(ids):
         if ordered:
             require_ordered(ids, name)
         # A set's order changes from run to run, and would show in the last digits of sums.

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from assocmem import _core
-from assocmem._inputs.arrays import Array, as_array, as_numbers, contiguous, require_ordered
+from assocmem._inputs.arrays import (
+    Array,
+    as_array,
+    as_numbers,
+    contiguous,
+    is_array_like,
+    require_ordered,
+)
 from assocmem._inputs.columns import is_column, is_table, table_columns
 from assocmem._inputs.ids import column_entries
 
@@ -29,10 +36,8 @@ def exact_keys(keys: Any, name: str = "keys", *, ordered: bool = True) -> object
         return _from_column(keys, name)
     if is_table(keys):
         return _from_table(keys, name)
-    if hasattr(keys, "__array__") or hasattr(keys, "__dlpack__"):
+    if is_array_like(keys):
         return _from_array(as_array(keys, name, keep_bfloat16=True), name)
-    if isinstance(keys, range) and max(abs(keys.start), abs(keys.stop)) < 2**53:
-        return np.arange(keys.start, keys.stop, keys.step, np.int64)
     if ordered:
         require_ordered(keys, name)
     return exact_keys(list(keys), name) if isinstance(keys, Iterable) else keys
