@@ -25,6 +25,7 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("keys", LAYOUTS)
+@pytest.mark.peer("NumPy")
 def test_layouts(row, rng, keys):
     """`recall` by the type and layout of the keys
 
@@ -41,6 +42,7 @@ def test_layouts(row, rng, keys):
 
 @pytest.mark.parametrize("count", [1, 3000])
 @pytest.mark.parametrize("hash", ["ExactHash", "SignHash", "TopHash", "BucketHash"])
+@pytest.mark.peer("NumPy")
 def test_codes(row, rng, hash, count):
     """Codes
 
@@ -80,6 +82,7 @@ def test_codes(row, rng, hash, count):
 
 @pytest.mark.parametrize("count", [1, 10**6])
 @pytest.mark.parametrize("call", ["recall", "store"])
+@pytest.mark.peer("NumPy")
 def test_sparse_calls(row, rng, call, count):
     """Sparse `recall` and `store`
 
@@ -106,6 +109,7 @@ def test_sparse_calls(row, rng, call, count):
 
 @pytest.mark.parametrize("megabytes", [0.01, 100])
 @pytest.mark.parametrize("call", ["save", "load"])
+@pytest.mark.peer("`np.savez`, `np.load`")
 def test_files(row, tmp_path, call, megabytes):
     """`save` and `load`
 
@@ -134,6 +138,7 @@ def test_files(row, tmp_path, call, megabytes):
         row.race(lambda: am.load(tmp_path / "ours"), load)
 
 
+@pytest.mark.peer("`import numpy`")
 def test_import(row):
     """`import assocmem`
 

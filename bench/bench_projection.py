@@ -1,6 +1,5 @@
 """Context as projection"""
 
-import tracemalloc
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -20,13 +19,13 @@ def close(actual, expected):
 @pytest.mark.parametrize("call", ["store", "recall"])
 @pytest.mark.parametrize("context", ["none", "subspace", "rotation"])
 @pytest.mark.parametrize(("dim", "pairs"), [(64, 50_000), (256, 5000), (1500, 500)])
+@pytest.mark.peer("bare NumPy")
 def test_context_memory(row, rng, dim, pairs, context, call):
     """ContextMemory against its bare matrix products
 
     Cues and items have `dim` numbers, and the subspace has a quarter of that rank. The peer is
     NumPy with no checks or blocks, in the cheapest order of products (`numpy.linalg.multi_dot`); it
-    rotates the cues or the weights, whichever are fewer. The target is a speed ratio of 0.77, which
-    is 1.3 times the peer's time.
+    rotates the cues or the weights, whichever are fewer.
     """
     cues, items = rng.normal(size=(2, pairs, dim))
     memory, weights = ContextMemory(dim, dim), np.zeros((dim, dim))
@@ -69,13 +68,14 @@ def test_context_memory(row, rng, dim, pairs, context, call):
         (128, 300, "own"),
     ],
 )
+@pytest.mark.peer("bare NumPy")
 def test_matrix_memory(row, rng, dim, triples, contexts, call):
     """MatrixMemory against its bare matrix products
 
     All three vectors have `dim` numbers. The peer is NumPy with no checks or blocks, and keeps no
     sum without contexts. Where each triple has its own context, the peer forms all outer products
     of context and cue, and the limit is the one matrix product that is left when they are given
-    free. The target is 1.3 times the limit, or the peer where there is none.
+    free.
     """
     x, cues, items = rng.normal(size=(3, triples, dim))
     x = x[0] if contexts == "shared" else x
@@ -179,8 +179,9 @@ def everyday_calls(rng, dim, vectors, dtype):
     [(61, 1, "float64"), (37, 10_007, "float64"), (301, 1009, "float32")],
 )
 @pytest.mark.parametrize("call", everyday_calls(np.random.default_rng(0), 4, 1, float))
+@pytest.mark.peer("bare NumPy")
 def test_everyday_calls(row, rng, call, dim, vectors, dtype):
-    """Everyday calls, on one vector and on many
+    """Projections and codebooks, on one vector and on many
 
     The peer is a line of NumPy with no checks and no lock. The subspace has a quarter of the
     dimensions, `negate` removes 3 vectors, the codebook has 211 names, and a context 11 numbers.
@@ -200,13 +201,13 @@ def test_everyday_calls(row, rng, call, dim, vectors, dtype):
 
 
 @pytest.mark.parametrize("operation", ["span", "meet", "join", "complement"])
+@pytest.mark.peer("SciPy")
 def test_subspace(row, rng, operation):
     """Subspaces of rank 16 in 100,000 dimensions
 
     The two subspaces share 8 dimensions, and each basis takes 12.8 MB, where a projector would take
     80 GB. The peers are `scipy.linalg.orth` for span and join, `scipy.linalg.svd` of the stacked
-    bases for meet, and two products for projecting 16 states on the complement. The target is
-    memory in proportion to the bases.
+    bases for meet, and two products for projecting 16 states on the complement.
     """
     vectors = rng.normal(size=(24, 100_000))
     s, t = Subspace(vectors[:16]), Subspace(vectors[8:])
@@ -229,11 +230,7 @@ def test_subspace(row, rng, operation):
     }[operation]
     close(*(rows.T @ (rows @ vectors[-1]) for rows in (ours(), peer())))
     row.race(ours, peer, rounds=2)
-    # Resident memory would miss what the factorising thread's allocator has kept.
-    tracemalloc.start()
-    ours()
-    row.record(peak_megabytes=tracemalloc.get_traced_memory()[1] / 2**20)
-    tracemalloc.stop()
+    row.record(peak_megabytes=peak_megabytes(ours))
 
 
 def zipf_text(rng, count):
@@ -256,12 +253,13 @@ def count_in_a_loop(tokens, window=10, min_count=10):
 
 
 @pytest.mark.parametrize("dim", [None, 256])
+@pytest.mark.peer("a Python loop")
 def test_word_space(row, rng, dim):
     """word_space on a million tokens
 
     The tokens follow Zipf's law over 50,000 words, with the default window and `min_count`. The
     peer is a Python loop over dictionaries, which only counts left neighbours: it builds, weights
-    and projects no vectors. The targets are a speed ratio of 4 and under 1,000 MB.
+    and projects no vectors.
     """
     tokens = zipf_text(rng, 1_000_000)
     book, counted = (
@@ -273,6 +271,7 @@ def test_word_space(row, rng, dim):
     row.record(peak_megabytes=peak_megabytes(lambda: word_space(tokens, dim=dim)))
 
 
+@pytest.mark.peer("ten calls on a tenth")
 def test_word_space_growth(row, rng):
     """word_space on ten million tokens
 

@@ -1,7 +1,8 @@
 """Fixtures of the benchmarks.
 
-A suite is a section of docs/performance.md, a test function is a table, and each of its cases is
-a row. Their docstrings give the heading and the method, and a case's parameters its first columns.
+A suite is a page under docs/performance/, a test function is a table, and each of its cases is a
+row. Their docstrings give the heading and the method, and a case's parameters its first columns.
+The `peer` mark names the peer in the summary, docs/performance.md.
 """
 
 import os
@@ -22,6 +23,12 @@ from measuring import Row
 
 def pytest_addoption(parser):
     parser.addoption("--data", type=Path, help="folder with the real data sets")
+    parser.addoption("--large", action="store_true", help="also run the cases that take minutes")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("large") and not item.config.getoption("--large"):
+        pytest.skip("needs --large")
 
 
 @pytest.fixture
@@ -51,7 +58,9 @@ def threads(request):
 @pytest.fixture
 def row(benchmark, request):
     parameters = request.node.callspec.params if hasattr(request.node, "callspec") else {}
+    peer = request.node.get_closest_marker("peer")
     benchmark.extra_info.update(
+        peer=peer.args[0] if peer else "",
         section=inspect.getdoc(request.module),
         table=inspect.getdoc(request.function),
         columns={name: getattr(value, "__name__", value) for name, value in parameters.items()},

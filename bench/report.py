@@ -1,82 +1,98 @@
-"""Run every benchmark suite, and write docs/performance.md and its plot."""
+"""Run every benchmark suite, and write docs/performance.md, its plot and a page for each suite."""
 
 import argparse
 import json
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
 from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib.pyplot as plt
+import numpy as np
 
 import assocmem as am
 
 ROOT = Path(__file__).parent.parent
 RESULTS = ROOT / "build" / "benchmarks"
-FIRST_SUITES = ["transform", "memory", "sparse", "relatives", "learning", "graph"]
+FIRST_SUITES = ["text", "vectors", "static_map", "bloom_filter", "transform", "memory"]
 PEERS = [
-    "numpy",
-    "scipy",
-    "fht-cpu",
-    "faiss-cpu",
-    "scikit-learn",
-    "torch-hd",
-    "rbloom",
-    "networkit",
-    "networkx",
-    "igraph",
+    *["numpy", "scipy", "scikit-learn", "torch", "faiss-cpu", "turbovec", "bm25s", "fastconstmap"],
+    *["abloom", "fht-cpu", "river", "networkit", "networkx", "igraph"],
 ]
 
 INTRODUCTION = """\
 # Performance
 
-One run of these commands wrote this page:
+![The speed of every timed case over its peer's](images/performance.png)
+
+## Method
+
+These commands wrote this page and the full tables that it links to. `FOLDER` holds the
+[real data sets](developing.md#data-for-benchmarks); without it their tables are left out.
 
 ```sh
 pip install ".[bench]"
-python bench/report.py --data FOLDER
+python bench/report.py --data FOLDER --large
 ```
-
-`FOLDER` holds the [real data sets](architecture.md#data-for-benchmarks); without it their tables
-are left out.
 
 - **Machine:** {cpu}, {cores} cores, SIMD target `{target}`, {system}, Python {python}.
 - **Peers:** {peers}.
-- **Method:** our call and the peer's are timed in turns, through Python, on the same input and
+- **Timing:** our call and the peer's are timed in turns, through Python, on the same input and
   number of threads (one, unless a column says otherwise), and the best turn of each counts.
   **Speed** is the peer's time over ours, so under 1× is a loss, shown in bold. **Over limit** is
   our time over the least that the job needs. The cores are shared, and ratios move by a tenth or
   more between runs.
 
-![The speed of every timed case over its peer's](images/performance.png)
+## Results
+
+Speed is the geometric mean of a call's cases on one thread. The worst case and the losses count
+every number of threads.
 """
 
 
 def suites():
     names = sorted(path.stem.removeprefix("bench_") for path in ROOT.glob("bench/bench_*.py"))
-    return [*FIRST_SUITES, *(name for name in names if name not in FIRST_SUITES)]
+    return sorted(names, key=lambda name: [*FIRST_SUITES, name].index(name))
 
 
-def run(suite, data):
+def run(suite, options):
     """Run a suite in a process of its own, away from the thread pools of other suites' peers."""
     command = [sys.executable, "-m", "pytest", "-q", ROOT / "bench" / f"bench_{suite}.py"]
-    options = [f"--benchmark-json={RESULTS / suite}.json", *([f"--data={data}"] if data else [])]
-    subprocess.run([*command, *options], check=True)
+    subprocess.run([*command, f"--benchmark-json={RESULTS / suite}.json", *options], check=True)
 
 
-def read_sections():
-    """Return {section's docstring: {table's docstring: rows}}, and the name of the CPU."""
-    sections = defaultdict(lambda: defaultdict(list))
+class Page(NamedTuple):
+    """The results of one suite."""
+
+    path: str
+    docstring: str
+    tables: dict  # from a table's docstring and peer to its rows
+
+
+def read_pages():
+    """Return the pages, and the name of the CPU."""
+    pages = []
     for suite in suites():
-        results = json.loads((RESULTS / f"{suite}.json").read_text())
+        results, tables = json.loads((RESULTS / f"{suite}.json").read_text()), defaultdict(list)
         for case in results["benchmarks"]:
             info = case["extra_info"]
-            sections[info["section"]][info["table"]].append(info["columns"])
-    return sections, results["machine_info"]["cpu"]["brand_raw"]
+            tables[info["table"], info["peer"]].append(info["columns"])
+        pages.append(Page(f"performance/{suite.replace('_', '-')}.md", info["section"], tables))
+    return pages, results["machine_info"]["cpu"]["brand_raw"]
+
+
+def title(docstring):
+    return docstring.splitlines()[0]
+
+
+def anchor(docstring):
+    return "-".join(re.sub(r"[^\w\s-]", "", title(docstring).lower()).split())
 
 
 def number(value):
@@ -106,18 +122,6 @@ def speeds(rows):
     return [row["speed_ratio"] for row in rows if "speed_ratio" in row]
 
 
-def summary(rows):
-    """The geometric mean and the worst case, for each number of threads."""
-    parts = []
-    for threads in dict.fromkeys(row.get("threads") for row in rows):
-        values = speeds(row for row in rows if row.get("threads") == threads)
-        if len(values) > 2:
-            where = f" on {threads} thread{'s' * (threads > 1)}" if threads else ""
-            mean, worst = ratio(statistics.geometric_mean(values)), ratio(min(values))
-            parts.append(f"Geometric mean{where}: {mean}, worst {worst}.")
-    return " ".join(parts)
-
-
 def table(rows):
     names = list(dict.fromkeys(name for row in rows for name in row))
     heads = [
@@ -131,40 +135,62 @@ def table(rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def write_page(sections, cpu):
-    blocks = [
-        INTRODUCTION.format(
-            cpu=cpu,
-            cores=len(os.sched_getaffinity(0)),
-            target=am.simd_target(),
-            system=platform.system(),
-            python=platform.python_version(),
-            peers=", ".join(f"{name} {version(name)}" for name in PEERS),
-        ).strip()
-    ]
-    for section, tables in sections.items():
-        blocks.append(f"## {section}")
-        for heading, rows in tables.items():
-            blocks += [f"### {heading}", table(rows), summary(rows)]
-    (ROOT / "docs" / "performance.md").write_text("\n\n".join(filter(None, blocks)) + "\n", "utf-8")
+def write(path, blocks):
+    (ROOT / "docs" / path).write_text("\n\n".join(blocks) + "\n", "utf-8")
 
 
-def write_plot(sections):
+def write_tables(page):
+    blocks = [f"# {page.docstring}", "[Performance](../performance.md) gives the method."]
+    for (heading, _), rows in page.tables.items():
+        blocks += [f"## {heading}", table(rows)]
+    write(page.path, blocks)
+
+
+def summary(page):
+    """Yield a row for each table that has a peer."""
+    subject = f"[{title(page.docstring)}]({page.path})"
+    for (heading, peer), rows in page.tables.items():
+        if values := speeds(rows):
+            alone = speeds(row for row in rows if row.get("threads", 1) == 1) or values
+            lost = sum(round(value, 2) < 1 for value in values)
+            yield {
+                "subject": subject,
+                "call": f"[{title(heading)}]({page.path}#{anchor(heading)})",
+                "peer": peer,
+                "speed_ratio": statistics.geometric_mean(alone),
+                "worst": cell("speed_ratio", min(values)),
+                "losses": f"{lost} of {len(values)}" if lost else "",
+            }
+            subject = ""
+
+
+def write_summary(pages, cpu):
+    introduction = INTRODUCTION.format(
+        cpu=cpu,
+        cores=len(os.sched_getaffinity(0)),
+        target=am.simd_target(),
+        system=platform.system(),
+        python=platform.python_version(),
+        peers=", ".join(f"{name} {version(name)}" for name in PEERS),
+    )
+    rows = [row for page in pages for row in summary(page)]
+    write("performance.md", [introduction.strip(), table(rows)])
+
+
+def write_plot(pages):
+    """Draw a line for each subject, with a dot for each of its cases."""
     lines = [
-        (
-            f"{section.splitlines()[0]}: {heading.splitlines()[0]}".replace("`", ""),
-            speeds(rows),
-            f"C{color}",
-        )
-        for color, (section, tables) in enumerate(sections.items())
-        for heading, rows in tables.items()
-        if speeds(rows)
+        (title(page.docstring).replace("`", ""), values)
+        for page in pages
+        if (values := [value for rows in page.tables.values() for value in speeds(rows)])
     ]
-    figure, ax = plt.subplots(figsize=(10, 0.8 + 0.2 * len(lines)), layout="constrained")
-    for place, (_, values, color) in enumerate(lines):
-        ax.scatter(values, [place] * len(values), s=18, color=color, alpha=0.7, linewidths=0)
+    figure, ax = plt.subplots(figsize=(9, 0.8 + 0.32 * len(lines)), layout="constrained")
+    for place, (_, values) in enumerate(lines):
+        heights = place + np.resize(np.linspace(-0.2, 0.2, 5), len(values))
+        colors = ["C0" if round(value, 2) >= 1 else "C3" for value in values]
+        ax.scatter(values, heights, s=16, c=colors, alpha=0.7, linewidths=0)
     ax.axvline(1, color="black", linewidth=1)
-    ax.set_yticks(range(len(lines)), [label for label, _, _ in lines], fontsize=8)
+    ax.set_yticks(range(len(lines)), [label for label, _ in lines])
     ax.set(xscale="log", xlabel="peer's time / assocmem's time", ylim=(len(lines), -1))
     ax.xaxis.set_major_formatter("{x:g}×")
     ax.grid(alpha=0.25)
@@ -174,17 +200,21 @@ def write_plot(sections):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="folder with the real data sets")
+    parser.add_argument("--large", action="store_true", help="also run the cases that take minutes")
     parser.add_argument(
-        "--no-run", action="store_true", help="lay out the last run's results again"
+        "--only", nargs="*", metavar="SUITE", help="run just these, and keep the others' results"
     )
     arguments = parser.parse_args()
+    options = [f"--data={arguments.data}"] * bool(arguments.data) + ["--large"] * arguments.large
     RESULTS.mkdir(parents=True, exist_ok=True)
-    if not arguments.no_run:
-        for suite in suites():
-            run(suite, arguments.data)
-    sections, cpu = read_sections()
-    write_page(sections, cpu)
-    write_plot(sections)
+    for suite in suites() if arguments.only is None else arguments.only:
+        run(suite, options)
+    pages, cpu = read_pages()
+    (ROOT / "docs" / "performance").mkdir(exist_ok=True)
+    for page in pages:
+        write_tables(page)
+    write_summary(pages, cpu)
+    write_plot(pages)
 
 
 if __name__ == "__main__":

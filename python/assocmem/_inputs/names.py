@@ -52,7 +52,7 @@ def read_names(names: Any, argument: str) -> Iterable[Any]:
     if is_column(names):
         return column_entries(names, argument)
     is_array = hasattr(names, "__array__") or hasattr(names, "__dlpack__")
-    return as_array(names, argument) if is_array else names  # type: ignore[no-any-return]
+    return as_array(names, argument) if is_array else names
 
 
 def distinct_names(names: Any, argument: str) -> tuple[tuple[Name, ...], dict[Name, int]]:

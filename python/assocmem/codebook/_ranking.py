@@ -11,9 +11,9 @@ import numpy as np
 from assocmem._inputs.arrays import Array
 
 # Cosines in double precision that are this close are equal.
-_TIE = 32 * np.finfo(np.float64).eps
+_TIE = 32 * 2.0**-52
 # Cosines in single precision that are this close may be in the wrong order.
-_DOUBT = 64 * np.finfo(np.float32).eps
+_DOUBT = 64 * 2.0**-23
 
 
 def top_k(scores: Array, k: int, rescore: Callable[[Array, Array], Array]) -> tuple[Array, Array]:

@@ -93,10 +93,10 @@ class SparseCodebook(Codebook, saved_as="SparseCodebook"):
             and np.all((values > 0) & (values < 1e17))
         ):
             raise ValueError("its sparse vectors do not fit together")
-        book = cls(names, starts, columns.copy(), values.copy())
-        if not book._matrix.has_canonical_format:
+        cells = np.repeat(np.arange(len(names), dtype=np.int64) << 32, np.diff(starts)) + columns
+        if np.any(cells[:-1] >= cells[1:]):
             raise ValueError("the columns of its sparse vectors are out of order")
-        return book
+        return cls(names, starts, columns.copy(), values.copy())
 
 
 def _lengths(matrix: Any) -> Array:
