@@ -8,6 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from assocmem import tpr
+from assocmem.tpr._trees import tree_of
 from reference.tpr import dense_weights
 
 SIMPLE = "S -> A B | X Y"
@@ -75,7 +76,7 @@ def test_the_trees_and_only_they_reach_zero(rules, size, dead_too):
     fillers = np.array([grammar.bindings.index(b) for b in pool]) % len(grammar.fillers)
     for structure, score in zip(structures, harmony, strict=True):
         if score >= -3:
-            assert (grammar._tree_of(fillers[structure]) is not None) == (score == 0)
+            assert (tree_of(grammar.chart, fillers[structure]) is not None) == (score == 0)
 
 
 def nltk_trees(rules, size):

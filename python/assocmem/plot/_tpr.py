@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import Array, as_floats
 from assocmem._inputs.names import Name
 from assocmem._inputs.scalars import check_choice, check_int
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
 from assocmem.tpr import Outcome, Space
-from assocmem.tpr._bindings import Binding
-from assocmem.tpr._codes import real_array
+from assocmem.tpr._bindings import Binding, Bindings
 
 _MAX_LABELS = 40
 
@@ -41,7 +40,7 @@ def tpr_binding(space: Space, binding: Binding, *, ax: Axes | None = None) -> Ax
     >>> from assocmem import plot
     >>> ax = plot.tpr_binding(am.tpr.Space(["A", "B"], ["left", "right"]), "A/left")
     """
-    f, r = space._bindings.find(binding)
+    f, r = Bindings(space.fillers, space.roles).find(binding)
     filler, role = space.filler_codes[:, f], space.role_codes[:, r]
     # The factors' strips grow with the product, so that they stay visible.
     high, wide = 1 + len(filler) // 20, 1 + len(role) // 20
@@ -71,7 +70,7 @@ def tpr_state(
     >>> ax = plot.tpr_state(space, space.encode(["A/left", "B/right"]))
     """
     check_choice(coordinates, "coordinates", ["conceptual", "neural"])
-    vector = real_array(a, "a")
+    vector = as_floats(a, "a")
     if vector.shape != (space.dim,):
         raise ValueError(f"a must be one vector, of shape ({space.dim},), got {vector.shape}")
     rows, columns = space.fillers, space.roles
@@ -111,7 +110,7 @@ def tpr_run(
         peaks[width - 1 :: width] = 0
         shown = sorted(number for number in np.argsort(-peaks)[:10] if peaks[number] > 0.15)
     else:
-        fillers, roles, _ = grammar._bindings.read(bindings)
+        fillers, roles, _ = grammar.chart.bindings.read(bindings)
         shown = [filler + width * role for filler, role in zip(fillers, roles, strict=True)]
 
     ax = axes_or_new(ax, (7, 3.5))

@@ -1,5 +1,6 @@
 """Tensor-product representations of symbol structures, harmonic grammars, and their dynamics."""
 
+from assocmem.tpr import _released
 from assocmem.tpr._grammar import Grammar
 from assocmem.tpr._network import Network
 from assocmem.tpr._outcome import Outcome
@@ -7,3 +8,5 @@ from assocmem.tpr._space import Space
 from assocmem.tpr._trees import Tree
 
 __all__ = ["Grammar", "Network", "Outcome", "Space", "Tree"]
+
+_released.provide_old_names()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from assocmem._inputs.arrays import Array
+from assocmem._inputs.columns import as_mapping
 from assocmem._inputs.names import Name, canonical, distinct_names, look_up
 from assocmem._inputs.scalars import check_float
 
@@ -60,8 +61,8 @@ class Bindings:
         activations = None
         if isinstance(structure, str):
             structure = [structure]
-        elif hasattr(structure, "items"):
-            pairs: list[Any] = list(structure.items())
+        elif (mapping := as_mapping(structure, "structure")) is not None:
+            pairs = list(mapping.items())
             if all(self._is_role_and_filler(*pair) for pair in pairs):
                 structure = [(filler, role) for role, filler in pairs]
             else:
@@ -105,10 +106,6 @@ class Bindings:
 
     def _find_name(self, name: str) -> tuple[int, int]:
         parts = name.split("/")
-        if len(parts) == 2:
-            filler, role = self.fillers.spelled(parts[0]), self.roles.spelled(parts[1])
-            if filler is not None and role is not None:
-                return filler, role
         if len(parts) == 1:
             raise ValueError(f"a binding must be 'filler/role' or (filler, role), got {name!r}")
         readings = []

@@ -1,9 +1,14 @@
 """Span roles, and the bindings that some tree uses."""
 
+import math
+
 import numpy as np
 
 from assocmem._inputs.arrays import Array
+from assocmem.tpr._bindings import Bindings
 from assocmem.tpr._normal_form import NormalForm
+
+MAX_BINDINGS = 4_000_000
 
 Role = tuple[int, ...]
 
@@ -32,9 +37,16 @@ class Chart:
     """
 
     def __init__(self, form: NormalForm, size: int) -> None:
+        count = len(form.fillers) * (math.comb(size + 1, 2) + math.comb(size + 1, 3))
+        if count > MAX_BINDINGS:
+            raise ValueError(
+                f"at size {size} the grammar has {count:,} bindings; the limit is {MAX_BINDINGS:,}"
+            )
         self.form = form
         self.size = size
         self.roles = span_roles(size)
+        self.role_names = tuple(f"({','.join(map(str, role))})" for role in self.roles)
+        self.bindings = Bindings(form.fillers, self.role_names)
         self.number = {role: index for index, role in enumerate(self.roles)}
         self.branchings = np.array(form.branchings, np.intp).reshape(-1, 4)
         self._symbols = np.repeat(np.arange(len(form.fillers)), list(map(len, form.rewrites)))

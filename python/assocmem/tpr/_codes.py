@@ -6,15 +6,17 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 
-from assocmem._inputs.arrays import Array, as_numbers, contiguous, read_only
+from assocmem._inputs.arrays import Array, as_floats, read_only
+from assocmem._inputs.blocks import blocks
 from assocmem._inputs.scalars import check_float, check_int
-from assocmem._inputs.vectors import as_floats, blocks, is_orthonormal, lengths, nonzero_lengths
-from assocmem.tpr._factorising import dual_rows, gram_factor, product, random_orthonormal
+from assocmem._inputs.vectors import is_orthonormal, lengths, nonzero_lengths
 
 MAX_NUMBERS = 2**27
 _TOLERANCE = 1e-9
-_FEW = 128
+# Unit rows count as dependent when one lies this near to the span of the others.
+_NEAREST = 1e-7
 
 
 def generator(seed: int, *stream: int) -> np.random.RandomState:
@@ -22,15 +24,11 @@ def generator(seed: int, *stream: int) -> np.random.RandomState:
     return np.random.RandomState([seed % 2**32, seed >> 32, *stream])
 
 
-def real_array(x: Any, name: str) -> Array:
-    return as_floats(contiguous(as_numbers(x, name), np.float64), name)
-
-
 class Codes:
     """One row for each symbol."""
 
     def __init__(self, rows: Any, name: str) -> None:
-        self.rows = read_only(real_array(rows, name))
+        self.rows = read_only(as_floats(rows, name, dtype=np.float64))
         self.dim = int(self.rows.shape[1])
         self.lengths = nonzero_lengths(self.rows, name)
 
@@ -47,12 +45,10 @@ class Codes:
         if similarity is not None:
             rows = _similar(count, dim, similarity, kind, random)
         elif dim >= count:
-            rows = random_orthonormal(count, dim, random)
+            rows = _random_orthonormal(count, dim, random)
         else:
-            rows = np.empty((count, dim))
-            for block in blocks(count, dim):
-                rows[block] = random.standard_normal(rows[block].shape)
-                rows[block] /= lengths(rows[block])[:, None]
+            rows = random.standard_normal((count, dim))
+            rows /= lengths(rows)[:, None]
         return cls(rows, f"{kind}s")
 
     @cached_property
@@ -66,29 +62,27 @@ class Codes:
             return None
         if self.orthonormal:
             return self.rows
-        duals = dual_rows(self.rows / self.lengths[:, None])
-        return None if duals is None else duals / self.lengths[:, None]
+        basis, triangle = linalg.qr(self.rows.T / self.lengths, mode="economic")
+        if abs(triangle.diagonal()).min() < _NEAREST:
+            return None
+        duals = linalg.solve_triangular(triangle, basis.T)
+        return duals / self.lengths[:, None] if lengths(duals).max() < 1 / _NEAREST else None
 
     @cached_property
-    def readers(self) -> Array:
-        """Rows that read each symbol's share of a sum: exact duals, or else its own direction."""
+    def unbinders(self) -> Array:
+        """The unbinding vectors: exact duals, or else each symbol's own direction."""
         if self.duals is not None:
             return self.duals
-        readers: Array = self.rows / self.lengths[:, None] / self.lengths[:, None]
-        return readers
+        unbinders: Array = self.rows / self.lengths[:, None] / self.lengths[:, None]
+        return unbinders
 
     def strongest(self, vectors: Array, threshold: float) -> Array:
         """Return each vector's most active or nearest symbol, or -1 below `threshold`."""
         least = threshold * (1 - _TOLERANCE)
-        if self.duals is not None and least > 0 and len(self.rows) <= _FEW:
-            scores = vectors.dot(self.duals.T)
-            best: Array = scores.argmax(axis=1)
-            best[scores[np.arange(len(best)), best] < least] = -1
-            return best
-        # Many symbols are scored only against the vectors that are long enough to hold one.
+        # Only the vectors that are long enough to hold a symbol are scored.
         best = np.full(len(vectors), -1)
         sizes = lengths(vectors)
-        possible = np.flatnonzero((sizes * self._longest_reader >= threshold * 0.999) & (sizes > 0))
+        possible = np.flatnonzero((sizes * self._gain >= threshold * 0.999) & (sizes > 0))
         for block in blocks(len(possible), len(self.rows), minimum=128):
             places = possible[block]
             if self.duals is None:
@@ -96,13 +90,13 @@ class Codes:
                 symbols = (units @ self._directions).argmax(axis=1)
             else:
                 symbols = (vectors[places] @ self.duals.T).argmax(axis=1)
-            activations = np.einsum("ij,ij->i", vectors[places], self.readers[symbols])
+            activations = np.einsum("ij,ij->i", vectors[places], self.unbinders[symbols])
             best[places] = np.where(activations >= least, symbols, -1)
         return best
 
     @cached_property
-    def _longest_reader(self) -> float:
-        return float(lengths(self.readers).max())
+    def _gain(self) -> float:
+        return float(lengths(self.unbinders).max())
 
     @cached_property
     def _directions(self) -> Array:
@@ -110,15 +104,26 @@ class Codes:
         return np.divide(self.rows.T, self.lengths, out=directions, casting="same_kind")
 
 
+def duals(fillers: Codes, roles: Codes) -> tuple[Array, Array]:
+    """Return the duals of both, which conceptual coordinates need."""
+    if fillers.duals is None or roles.duals is None:
+        kind, codes = ("filler", fillers) if fillers.duals is None else ("role", roles)
+        raise ValueError(
+            f"the codes of {len(codes.rows):,} {kind}s in {codes.dim:,} dimensions are "
+            "linearly dependent, so there are no conceptual coordinates: use decode or unbind"
+        )
+    return fillers.duals, roles.duals
+
+
 def _similar(
     count: int, dim: int, similarity: Any, kind: str, random: np.random.RandomState
 ) -> Array:
     name = f"{kind}_similarity"
-    gram = real_array(similarity, name)
+    gram = as_floats(similarity, name, dtype=np.float64)
     if gram.ndim == 0:
         common = check_float(float(gram), name, minimum=-1 / max(count - 1, 1), maximum=1)
         if common == 1:
-            return np.repeat(random_orthonormal(1, dim, random), count, axis=0)
+            return np.repeat(_random_orthonormal(1, dim, random), count, axis=0)
         if dim < count - 1:
             raise ValueError(f"{name} cannot be met by {count} codes with {kind}_dim={dim}")
         gram = common + (1 - common) * np.eye(count)
@@ -128,10 +133,30 @@ def _similar(
         raise ValueError(f"{name} must have ones on its diagonal, and entries from -1 to 1")
     if any(abs(gram[rows] - gram[:, rows].T).max() > 1e-5 for rows in blocks(count, count)):
         raise ValueError(f"{name} must be symmetric")
-    factor = gram_factor(gram)
+    factor = _gram_factor(gram)
     if factor is None:
         raise ValueError(f"{name} must be positive semidefinite: no vectors have these products")
     rank = factor.shape[1]
     if rank > dim and lengths(factor[:, dim:]).max() ** 2 > 1e-5:
         raise ValueError(f"{name} has rank {rank}, so it cannot be met with {kind}_dim={dim}")
-    return product(factor[:, :dim], random_orthonormal(min(rank, dim), dim, random))
+    rows: Array = factor[:, :dim] @ _random_orthonormal(min(rank, dim), dim, random)
+    return rows
+
+
+def _random_orthonormal(count: int, dim: int, random: np.random.RandomState) -> Array:
+    basis, triangle = linalg.qr(random.standard_normal((count, dim)).T, mode="economic")
+    # LAPACK builds differ in the signs that they choose.
+    basis *= np.copysign(1, triangle.diagonal())
+    return np.ascontiguousarray(basis.T)
+
+
+def _gram_factor(gram: Array) -> Array | None:
+    """Return L with ``L L' = gram`` and as few columns as can be, by pivoted Cholesky, or None."""
+    # Of equal pivots the first must win, whatever the rounding, so that a seed fixes the codes.
+    scales = np.linspace(1, 1 - 1e-6, len(gram))[:, None]
+    triangle, pivots, rank, _ = linalg.lapack.dpstrf(scales * gram * scales.T, 1e-12, lower=True)
+    factor: Array = np.tril(triangle)[np.argsort(pivots), :rank] / scales
+    # The last pivots of a matrix that was rounded are noise, and make the fit worse.
+    errors = abs(gram.diagonal()[:, None] - np.cumsum(factor**2, axis=1)).max(axis=0)
+    factor = factor[:, : errors.argmin() + 1]
+    return factor if abs(gram - factor @ factor.T).max() < 1e-4 else None

@@ -1,24 +1,29 @@
 """Gradient symbolic computation: a network that settles on the trees of a grammar."""
 
-import threading
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_rows
-from assocmem._inputs.scalars import check_float, check_int, check_seed
-from assocmem._inputs.vectors import slices
-from assocmem._interruptible import interruptibly
-from assocmem.tpr import _schedule
+from assocmem._inputs.arrays import Array, as_vectors
+from assocmem._inputs.blocks import slices
+from assocmem._inputs.scalars import check_flag, check_float, check_int, check_seed
+from assocmem._runtime import Lock
+from assocmem._storage import Saveable, State
+from assocmem.tpr import _released, _schedule
 from assocmem.tpr._bindings import Structure
-from assocmem.tpr._codes import generator, real_array
-from assocmem.tpr._dynamics import Ascent, Field, Landscape, Metric
+from assocmem.tpr._codes import Codes, duals, generator
+from assocmem.tpr._dynamics import EulerMaruyama, Metric
 from assocmem.tpr._grammar import Grammar
+from assocmem.tpr._harmony import Gradient, Harmony
 from assocmem.tpr._outcome import Outcome
 from assocmem.tpr._schedule import Stage
 from assocmem.tpr._space import Space
+from assocmem.tpr._trees import tree_of
 
 MAX_NUMBERS = 2**27
 MAX_STEPS = 10**8
@@ -27,11 +32,9 @@ _TIME_TO_REST = 10.0
 _SMALL_MODEL = 100
 _CACHED_NUMBERS = 2**16
 _BLOCK_NUMBERS = 2**23
-# Shared, so that networks pickle.
-_CALLS_LOCK = threading.Lock()
 
 
-class Network:
+class Network(Saveable, saved_as="Network"):
     """A noisy ascent of harmony that turns blends of trees into single trees.
 
     With input e, commitment q, and ``s_r`` the sum of squared activations in role r,
@@ -83,23 +86,25 @@ class Network:
         self._temperature = check_float(temperature, "temperature", minimum=0)
         self._end = check_float(max_commitment, "max_commitment", above=0, maximum=10_000)
         self._seed = check_seed(seed)
+        self._balanced = check_flag(balanced, "balanced")
         self._calls = 0
+        self._lock = Lock()
         self._metric = None if space is None else _metric(space, grammar)
-        self._landscape = Landscape(grammar._weights, balanced)
+        self._harmony = Harmony(grammar.weights, balanced)
 
         stretch = self._metric.top_eigenvalue if self._metric else 1.0
-        self._step = min(0.005, 1.7 / (stretch * self._landscape.stiffness(self._end)))
+        self._step = min(0.005, 1.7 / (stretch * self._harmony.stiffness(self._end)))
         if max(self._end, _TIME_TO_REST) > MAX_STEPS * self._step:
             raise ValueError(
                 f"a stable run would take over {MAX_STEPS:,} steps: lower max_commitment, "
                 "or use codes that are less alike"
             )
-        count = len(grammar._bindings)
+        count = len(grammar.chart.bindings)
         # Dead bindings take a little of each role's length, which shifts error rates a little, so
         # small models keep them. Codes that overlap pass activity on to them.
-        small = count <= _SMALL_MODEL and not self._landscape.has_balances
-        among = np.arange(count) if small or self._metric else grammar._weights.live
-        self._field = Field(self._landscape, among)
+        small = count <= _SMALL_MODEL and not self._harmony.has_balances
+        active = np.arange(count) if small or self._metric else grammar.weights.live
+        self._gradient = Gradient(self._harmony, active)
 
     @property
     def grammar(self) -> Grammar:
@@ -116,7 +121,7 @@ class Network:
     @property
     def top_eigenvalue(self) -> float:
         """The top eigenvalue of W among the live bindings, lam."""
-        return self._landscape.top_eigenvalue
+        return self._harmony.top_eigenvalue
 
     @property
     def beta(self) -> float:
@@ -124,7 +129,7 @@ class Network:
 
         With balances it is at most ``min(size, 12) / (4 z)``.
         """
-        return self._landscape.beta
+        return self._harmony.beta
 
     @property
     def time_step(self) -> float:
@@ -141,10 +146,10 @@ class Network:
         (3,)
         """
         commitment = check_float(commitment, "commitment", minimum=0)
-        rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
+        rows, batch = as_vectors(c, "c", len(self._grammar.chart.bindings), dtype=np.float64)
         result = np.empty(len(rows))
         for block in self._blocks(len(rows), 4 * rows.shape[1]):
-            result[block] = self._whole_field.harmony(rows[block].T.copy(), commitment)
+            result[block] = self._whole_gradient.harmony(rows[block].T.copy(), commitment)
         return result.reshape(batch)[()]
 
     def gradient(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
@@ -157,10 +162,10 @@ class Network:
         True
         """
         commitment = check_float(commitment, "commitment", minimum=0)
-        rows, batch = as_rows(real_array(c, "c"), "c", len(self._grammar._bindings))
+        rows, batch = as_vectors(c, "c", len(self._grammar.chart.bindings), dtype=np.float64)
         result = np.empty(rows.shape)
         for block in self._blocks(len(rows), 4 * rows.shape[1]):
-            result[block] = self._whole_field(rows[block].T.copy(), commitment).T
+            result[block] = self._whole_gradient(rows[block].T.copy(), commitment).T
         return result.reshape(*batch, rows.shape[1])
 
     def settle(
@@ -189,9 +194,9 @@ class Network:
         """
         state = None
         if start is not None:
-            state = self._grammar._bindings.conceptual(start)
+            state = self._grammar.chart.bindings.conceptual(start)
             by_role = state.reshape(len(self._grammar.roles), -1)
-            by_role[~by_role.any(axis=1), self._grammar._form.null] = 1
+            by_role[~by_role.any(axis=1), self._grammar.chart.form.null] = 1
         return self._run(state, [Stage(self._end, {})], trials, trace)
 
     def parse(
@@ -233,26 +238,46 @@ class Network:
         stages = _schedule.reading(self._grammar, words, policy, decay, self._end)
         return self._run(None, stages, trials, trace)
 
+    def _state(self) -> State:
+        return {
+            "grammar": self._grammar,
+            "space": self._space,
+            "temperature": self._temperature,
+            "max_commitment": self._end,
+            "balanced": self._balanced,
+            "seed": self._seed,
+            "calls": self._calls,
+        }
+
+    @classmethod
+    def _from_state(cls, state: State) -> Network:
+        network = cls(**{name: value for name, value in state.items() if name != "calls"})
+        network._calls = check_int(state["calls"], "calls", minimum=0, maximum=2**32 - 2)
+        return network
+
+    def __setstate__(self, old: dict[str, Any]) -> None:
+        vars(self).update(vars(self._from_state(_released.network_state(old))))
+
     @cached_property
-    def _whole_field(self) -> Field:
-        return Field(self._landscape, np.arange(len(self._grammar._bindings)), np.float64)
+    def _whole_gradient(self) -> Gradient:
+        return Gradient(self._harmony, np.arange(len(self._grammar.chart.bindings)), np.float64)
 
     @cached_property
     def _rest(self) -> Array:
-        among = self._field.among
-        state = self._landscape.centres[among, None].astype(np.float32)
-        ascent = Ascent(self._field, self._metric, state, self._step, 0.0, generator(0))
-        ascent.run(_TIME_TO_REST, {}, commitment_rate=0.0)
-        return np.bincount(among, state[:, 0], len(self._grammar._bindings))
+        active = self._gradient.active
+        state = self._harmony.centres[active, None].astype(np.float32)
+        solver = EulerMaruyama(self._gradient, self._metric, state, self._step, 0.0, generator(0))
+        solver.run(_TIME_TO_REST, {}, commitment_rate=0.0)
+        return np.bincount(active, state[:, 0], len(self._grammar.chart.bindings))
 
     def _blocks(self, count: int, bindings: int) -> Iterable[slice]:
         # Blocks of states fit the cache if they can, and are wide enough for SIMD if memory allows.
-        size = bindings + len(self._grammar._weights.below.member)
+        size = bindings + len(self._grammar.weights.below.data)
         width = max(1, _CACHED_NUMBERS // bindings, min(32, _BLOCK_NUMBERS // size))
         return slices(0, count, width)
 
     def _run(self, start: Array | None, stages: list[Stage], trials: int, trace: bool) -> Outcome:
-        grammar, count = self._grammar, len(self._grammar._bindings)
+        grammar, count = self._grammar, len(self._grammar.chart.bindings)
         stages = _schedule.subdivide(stages)
         trials = check_int(trials, "trials", minimum=0)
         kept = trials * count * (len(stages) if trace else 1)
@@ -262,31 +287,35 @@ class Network:
                 f"ask for fewer trials{', or no trace' if trace else ''}"
             )
         start = self._rest if start is None else start
-        active = np.array([*np.flatnonzero(start), *stages[-1].inputs], np.intp)
-        among = np.union1d(self._field.among, active)
-        field = (
-            self._field if len(among) == len(self._field.among) else Field(self._landscape, among)
+        named = np.array([*np.flatnonzero(start), *stages[-1].inputs], np.intp)
+        active = np.union1d(self._gradient.active, named)
+        gradient = (
+            self._gradient
+            if len(active) == len(self._gradient.active)
+            else Gradient(self._harmony, active)
         )
-        with _CALLS_LOCK:
+        with self._lock:
             self._calls += 1
             random = generator(self._seed, 2, self._calls)
 
         states = np.zeros((trials, count))
         history = np.zeros((len(stages), trials, count), np.float32) if trace else None
-        for block in self._blocks(trials, len(among)):
-            noise = random.normal(0, _START_NOISE, (len(among), block.stop - block.start))
+        for block in self._blocks(trials, len(active)):
+            noise = random.normal(0, _START_NOISE, (len(active), block.stop - block.start))
             with np.errstate(over="ignore"):
-                state = (start[among, None] + noise).astype(np.float32)
-            ascent = Ascent(field, self._metric, state, self._step, self._temperature, random)
+                state = (start[active, None] + noise).astype(np.float32)
+            solver = EulerMaruyama(
+                gradient, self._metric, state, self._step, self._temperature, random
+            )
             for index, stage in enumerate(stages):
-                ascent.run(stage.until, stage.inputs)
+                solver.run(stage.until, stage.inputs)
                 if history is not None:
-                    history[index, block][:, among] = state.T
-            states[block, among] = state.T
+                    history[index, block][:, active] = state.T
+            states[block, active] = state.T
 
         winners = states.reshape(trials, len(grammar.roles), len(grammar.fillers)).argmax(axis=2)
         distinct = {row.tobytes(): row for row in winners}
-        trees = {key: grammar._tree_of(row) for key, row in distinct.items()}
+        trees = {key: tree_of(grammar.chart, row) for key, row in distinct.items()}
         times = np.array([stage.until for stage in stages]) if trace else None
         return Outcome(grammar, [trees[row.tobytes()] for row in winners], states, history, times)
 
@@ -296,7 +325,5 @@ def _metric(space: Space, grammar: Grammar) -> Metric | None:
         raise TypeError(f"space must be a tpr.Space, got {type(space).__name__}")
     if (space.fillers, space.roles) != (grammar.fillers, grammar.roles):
         raise ValueError("space must have the grammar's fillers and roles, in the same order")
-    if space._fillers.orthonormal and space._roles.orthonormal:
-        return None
-    duals = space._duals()
-    return interruptibly(sum(part.size * len(part) for part in duals), Metric, *duals)
+    fillers, roles = Codes(space.filler_codes.T, "fillers"), Codes(space.role_codes.T, "roles")
+    return None if fillers.orthonormal and roles.orthonormal else Metric(*duals(fillers, roles))

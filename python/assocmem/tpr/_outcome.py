@@ -51,3 +51,6 @@ class Outcome:
         counts = [f"{count} {sentence!r}" for sentence, count in sentences.most_common(5)]
         counts += ["..."] * (len(sentences) > 5) + [f"{self.ungrammatical} ungrammatical"]
         return f"<Outcome of {len(self.trees)} trials: {', '.join(counts)}>"
+
+
+Outcome.__module__ = "assocmem.tpr"  # the name that pickles hold

@@ -45,6 +45,11 @@ def malformed(token: Token, cause: str) -> ValueError:
 
 def read_rules(text: str) -> tuple[str, list[Rule]]:
     """Return the start symbol and the rules."""
+    if isinstance(text, dict):
+        return text["start"], [
+            Rule(Token("bare", mother, line), [Token(*daughter, line) for daughter in daughters])
+            for line, (mother, daughters) in enumerate(text["productions"], 1)
+        ]
     if not isinstance(text, str):
         raise TypeError(f"rules must be a string, got {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:

@@ -58,7 +58,7 @@ def subdivide(stages: list[Stage]) -> list[Stage]:
 def _words(grammar: Grammar, words: str | Iterable[str]) -> list[int]:
     words = words.split() if isinstance(words, str) else words
     require_sequence(words, "words")
-    fillers = {word: filler for filler, word in grammar._form.words.items()}
+    fillers = {word: filler for filler, word in grammar.chart.form.words.items()}
     bindings = []
     for place, word in enumerate(words):
         if not isinstance(word, str):

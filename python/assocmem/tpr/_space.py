@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from assocmem._inputs.arrays import Array, as_rows
+from assocmem._inputs.arrays import Array, as_vectors, require_ordered
+from assocmem._inputs.blocks import blocks
 from assocmem._inputs.names import Name
 from assocmem._inputs.scalars import check_float, check_seed
-from assocmem._inputs.vectors import BLOCK_NUMBERS, as_floats, blocks, nested, plain_square
+from assocmem._inputs.vectors import nested
 from assocmem._storage import Saveable, State
 from assocmem.codebook import Codebook
 from assocmem.tpr._bindings import Bindings, Structure, Symbols
-from assocmem.tpr._codes import Codes, generator
+from assocmem.tpr._codes import Codes, duals, generator
 
 
 class Space(Saveable, saved_as="Space"):
@@ -109,7 +110,7 @@ class Space(Saveable, saved_as="Space"):
         >>> np.allclose(space.encode({"A/left": 0.5}), space.encode(["A/left"]) / 2)
         True
         """
-        vector = np.empty((self._roles.dim, self._fillers.dim))
+        vector = np.zeros((self._roles.dim, self._fillers.dim))
         self._encode_into(vector, structure)
         return vector.ravel()
 
@@ -121,10 +122,11 @@ class Space(Saveable, saved_as="Space"):
         >>> am.tpr.Space(["A", "B"], [0, 1]).encode_many([[("A", 0)], [("B", 1)], []]).shape
         (3, 4)
         """
+        require_ordered(structures, "structures")
         if isinstance(structures, str) or not isinstance(structures, Iterable):
             raise TypeError(f"structures must be an iterable of structures, got {structures!r}")
         structures = list(structures)
-        vectors = np.empty((len(structures), self._roles.dim, self._fillers.dim))
+        vectors = np.zeros((len(structures), self._roles.dim, self._fillers.dim))
         for vector, structure in zip(vectors, structures, strict=True):
             self._encode_into(vector, structure)
         return vectors.reshape(-1, self.dim)
@@ -143,7 +145,7 @@ class Space(Saveable, saved_as="Space"):
         >>> np.allclose(space.to_conceptual(space.encode(["B/left"])), [0, 1, 0, 0])
         True
         """
-        fillers, roles = self._duals()
+        fillers, roles = duals(self._fillers, self._roles)
         return _change_basis(a, "a", fillers.T, roles)
 
     def to_neural(self, c: ArrayLike) -> Array:
@@ -169,16 +171,10 @@ class Space(Saveable, saved_as="Space"):
         >>> np.allclose(filler, space.filler_codes[:, 1])
         True
         """
-        reader = self._roles.readers[self._bindings.roles.position(role)]
-        width = self._fillers.dim
-        if plain_square(a, len(reader) * width):
-            filler: Array = reader.dot(np.asarray(a).reshape(-1, width))
-            return filler
-        rows, batch = _finite_rows(a, "a", self.dim)
-        result = np.empty((len(rows), width))
-        for block in blocks(len(rows), self.dim):
-            np.matmul(reader, rows[block].reshape(-1, len(reader), width), out=result[block])
-        return result.reshape(*batch, width)
+        unbinder = self._roles.unbinders[self._bindings.roles.position(role)]
+        rows, batch = as_vectors(a, "a", self.dim)
+        fillers: Array = unbinder @ rows.reshape(*batch, len(unbinder), self._fillers.dim)
+        return fillers
 
     def decode(self, a: ArrayLike, *, threshold: float = 0.25) -> Any:
         """Return ``{role: filler}``, or a list of them for a batch.
@@ -193,11 +189,11 @@ class Space(Saveable, saved_as="Space"):
         {0: 'word7', 5: 'word42'}
         """
         threshold = check_float(threshold, "threshold", minimum=0)
-        rows, batch = _finite_rows(a, "a", self.dim)
+        rows, batch = as_vectors(a, "a", self.dim)
         fillers, roles, width = self.fillers, self.roles, self._fillers.dim
         decoded = []
         for block in blocks(len(rows), max(self.dim, len(roles) * width)):
-            unbound = self._roles.readers @ rows[block].reshape(-1, self._roles.dim, width)
+            unbound = self._roles.unbinders @ rows[block].reshape(-1, self._roles.dim, width)
             best = self._fillers.strongest(unbound.reshape(-1, width), threshold)
             decoded += [
                 {role: fillers[f] for role, f in zip(roles, chosen, strict=True) if f >= 0}
@@ -207,32 +203,16 @@ class Space(Saveable, saved_as="Space"):
 
     def _encode_into(self, vector: Array, structure: Structure) -> None:
         fillers, roles, activations = self._bindings.read(structure)
-        step = max(1, BLOCK_NUMBERS // max(vector.shape))
-        for first in range(0, len(fillers) or 1, step):
-            block = slice(first, first + step)
-            filler_codes = self._fillers.rows.take(fillers[block], axis=0)
+        for block in blocks(len(fillers), max(vector.shape)):
             role_codes = self._roles.rows.take(roles[block], axis=0).T
             if activations:
                 role_codes *= activations[block]
-            if first:
-                vector += role_codes @ filler_codes
-            else:
-                np.matmul(role_codes, filler_codes, out=vector)
-
-    def _duals(self) -> tuple[Array, Array]:
-        fillers, roles = self._fillers.duals, self._roles.duals
-        if fillers is None or roles is None:
-            kind, codes = ("filler", self._fillers) if fillers is None else ("role", self._roles)
-            raise ValueError(
-                f"the codes of {len(codes.rows):,} {kind}s in {codes.dim:,} dimensions are "
-                "linearly dependent, so there are no conceptual coordinates: use decode or unbind"
-            )
-        return fillers, roles
+            vector += role_codes @ self._fillers.rows.take(fillers[block], axis=0)
 
     def _state(self) -> State:
         return {
-            "fillers": Codebook._adopt(self.fillers, self._fillers.rows),
-            "roles": Codebook._adopt(self.roles, self._roles.rows),
+            "fillers": Codebook(self.fillers, self._fillers.rows),
+            "roles": Codebook(self.roles, self._roles.rows),
         }
 
     @classmethod
@@ -252,17 +232,10 @@ def _codes(given: object, symbols: Symbols, dim: int | None, similarity: Any, se
     return Codes(given.vectors, f"{kind}s")
 
 
-def _finite_rows(x: ArrayLike, name: str, dim: int) -> tuple[Array, tuple[int, ...]]:
-    return as_rows(as_floats(x, name, allow_complex=False), name, dim)
-
-
 def _change_basis(x: ArrayLike, name: str, fillers: Array, roles: Array) -> Array:
     """Return ``roles @ X @ fillers`` for each X."""
     before, after = fillers.shape
-    if plain_square(x, roles.shape[1] * before):
-        vector: Array = roles.dot(np.asarray(x).reshape(-1, before).dot(fillers)).ravel()
-        return vector
-    rows, batch = _finite_rows(x, name, roles.shape[1] * before)
+    rows, batch = as_vectors(x, name, roles.shape[1] * before)
     result = np.empty((len(rows), len(roles), after))
     for block in blocks(len(rows), max(rows.shape[1], len(roles) * after)):
         matrices = rows[block].reshape(-1, before) @ fillers

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from assocmem._inputs.arrays import Array
 from assocmem.tpr._chart import Chart
 
@@ -41,6 +43,17 @@ class Tree:
         return self.brackets
 
 
+Tree.__module__ = "assocmem.tpr"  # the name that pickles hold
+
+
+def tree_of(chart: Chart, fillers: Array) -> Tree | None:
+    """Return the tree that has these fillers, one for each role."""
+    # A tree of n words fills 3n - 2 roles, so anything more is a stray part.
+    if np.count_nonzero(fillers != chart.form.null) != 3 * chart.size - 2:
+        return None
+    return next(iter(Forest(chart, fillers)), None)
+
+
 class _Subtree(NamedTuple):
     brackets: str
     fillers: dict[int, int]
@@ -49,10 +62,10 @@ class _Subtree(NamedTuple):
 class Forest:
     """The trees of a chart. With `only`, a filler for each role, the one that has those."""
 
-    def __init__(self, chart: Chart, roles: tuple[str, ...], only: Array | None = None) -> None:
+    def __init__(self, chart: Chart, only: Array | None = None) -> None:
         self._chart = chart
         self._form = chart.form
-        self._roles = roles
+        self._roles = chart.role_names
         self._only = only
 
     def __iter__(self) -> Iterator[Tree]:

@@ -4,20 +4,15 @@ import numpy as np
 
 from assocmem._inputs.arrays import Array
 from assocmem.tpr._chart import Chart
-from assocmem.tpr._sparse import Groups, Term, quadratic_form
+from assocmem.tpr._sparse import incidence, stack
 
 MAX_LINKS = 10_000_000
 _LINK = 2.0
 _DEAD = -5.0
 
 
-def links(above: Groups, below: Groups) -> list[Term]:
-    """Link every member above to every member below in the same group."""
-    return [(above.scaled(_LINK), below), (below.scaled(_LINK), above)]
-
-
 class Weights:
-    """The vector b, and the matrix W as a sum of products of groups.
+    """The vector b, and the matrix W as the product ``left.T @ right`` of sparse matrices.
 
     A *slot* is a place in a tree where a symbol is called for. Every binding that calls for it,
     `above`, is linked to every binding that can answer, `below`. In a tree, one of each is present
@@ -49,27 +44,22 @@ class Weights:
             [left + self.filler_count * spans[1], right + self.filler_count * spans[2]]
         )
         nonterminals = np.unique(mothers)
-        self.above = Groups.join(
-            Groups.of(2 * nonterminals + 1, nonterminals),
-            Groups.of(2 * daughters, np.tile(bindings, 2)),
-        )
-        self.below = Groups.join(
-            Groups.of(2 * mothers + 1, bindings), self._answers(np.unique(daughters))
-        )
+        count = len(self.biases)
+        slots, answers = self._answers(np.unique(daughters))
+        callers = np.r_[nonterminals, bindings, bindings]
+        self.above = incidence(np.r_[2 * nonterminals + 1, 2 * daughters], callers, count)
+        self.below = incidence(np.r_[2 * mothers + 1, slots], np.r_[bindings, answers], count)
 
         # Two triples share at most one side, and each shares all three with itself.
         sides = np.concatenate([2 * spans[0] + 1, 2 * spans[1], 2 * spans[2]])
-        rivals = Groups.of(sides, np.tile(bindings, 3))
-        own = Groups.of(triple, bindings)
-        self.terms: list[Term] = [
-            *links(self.above, self.below),
-            (rivals.scaled(-_LINK), rivals),
-            (own.scaled(3 * _LINK), own),
-        ]
+        rivals = incidence(sides, np.tile(bindings, 3), count)
+        own = incidence(triple, bindings, count)
+        self.left = _LINK * stack(self.above, self.below, -rivals, 3 * own)
+        self.right = stack(self.below, self.above, rivals, own)
 
     def harmony(self, state: Array) -> float:
         """Return ``c'Wc/2 + b'c``."""
-        return quadratic_form(self.terms, state) / 2 + float(self.biases @ state)
+        return float((self.left @ state) @ (self.right @ state) / 2 + self.biases @ state)
 
     def _biases(self) -> Array:
         chart = self._chart
@@ -80,7 +70,7 @@ class Weights:
         biases[~chart.live] = _DEAD
         return biases.ravel()
 
-    def _answers(self, calls: Array) -> Groups:
+    def _answers(self, calls: Array) -> tuple[Array, Array]:
         chart = self._chart
         roles, symbols = np.divmod(calls, self.filler_count)
         rewrites = [np.empty(0, np.intp), *(chart.form.rewrites[symbol] for symbol in symbols)]
@@ -88,4 +78,5 @@ class Weights:
         if sum(counts) > MAX_LINKS:
             raise ValueError(f"the grammar needs {sum(counts):,} links; the limit is {MAX_LINKS:,}")
         members = np.concatenate(rewrites) + self.filler_count * np.repeat(roles, counts)
-        return Groups.of(2 * np.repeat(calls, counts), members).where(chart.live.ravel()[members])
+        live = chart.live.ravel()[members]
+        return 2 * np.repeat(calls, counts)[live], members[live]
