@@ -13,7 +13,7 @@
 namespace assocmem {
 namespace {
 
-constexpr std::size_t large = std::size_t{4} << 20;
+[[maybe_unused]] constexpr std::size_t large = std::size_t{4} << 20;
 
 class OutOfMemory : public std::bad_alloc {
   public:
