@@ -1,5 +1,5 @@
 // `_core.MassGraph` is a graph::MassGraph, held by a unique_ptr.
-#include "bindings/graph_labels.hpp"
+#include "bindings/labels.hpp"
 #include "graph/mass_graph.hpp"
 
 namespace assocmem::bindings {

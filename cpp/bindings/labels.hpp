@@ -1,8 +1,8 @@
-// Node names and graph arrays, between Python and the core.
+// Ids, the names of nodes and arrays of them, between Python and the core.
 #pragma once
 
 #include "bindings/support.hpp"
-#include "graph/labels.hpp"
+#include "runtime/labels.hpp"
 
 namespace assocmem::bindings {
 
@@ -11,21 +11,21 @@ class NodeArgument {
   public:
     // `name` and `index`, unless that is negative, go into error messages.
     NodeArgument(py::handle node, const char* name, py::ssize_t index = -1);
-    graph::Label label = 0;
+    Label label = 0;
 
   private:
     py::object encoded_;
 };
 
-graph::Labels read_labels(const py::list& nodes, const char* name);
+Labels read_labels(const py::list& nodes, const char* name);
 
 // Any real number but a bool.
 double read_real(py::handle value, const char* name);
 
-py::object to_python(graph::Label label);
+py::object to_python(Label label);
 
 // An object array if `as_objects` or if there is text, and otherwise an int64 array.
-py::object to_array(graph::Labels&& labels, bool as_objects);
+py::object to_array(Labels&& labels, bool as_objects);
 
 // Hands the vector's memory to NumPy.
 template <class T, class Allocator>

@@ -1,4 +1,4 @@
-#include "bindings/graph_labels.hpp"
+#include "bindings/labels.hpp"
 
 namespace assocmem::bindings {
 namespace {
@@ -19,13 +19,13 @@ NodeArgument::NodeArgument(py::handle node, const char* name, py::ssize_t index)
     if (PyUnicode_Check(node.ptr())) {
         py::ssize_t size = 0;
         if (const char* text = PyUnicode_AsUTF8AndSize(node.ptr(), &size)) {
-            label = graph::Label(std::string_view(text, static_cast<std::size_t>(size)));
+            label = Label(std::string_view(text, static_cast<std::size_t>(size)));
             return;
         }
         // Lone surrogates, as in file names that are not UTF-8.
         PyErr_Clear();
         encoded_ = checked(PyUnicode_AsEncodedString(node.ptr(), "utf-8", "surrogatepass"));
-        label = graph::Label(encoded_.cast<std::string_view>());
+        label = Label(encoded_.cast<std::string_view>());
         return;
     }
     const auto place = [&] {
@@ -42,8 +42,8 @@ NodeArgument::NodeArgument(py::handle node, const char* name, py::ssize_t index)
     label = number;
 }
 
-graph::Labels read_labels(const py::list& nodes, const char* name) {
-    graph::Labels labels;
+Labels read_labels(const py::list& nodes, const char* name) {
+    Labels labels;
     labels.numbers().reserve(nodes.size());
     for (py::ssize_t index = 0; index < PyList_GET_SIZE(nodes.ptr()); ++index) {
         if (index % 65536 == 65535 && PyErr_CheckSignals() != 0) throw py::error_already_set();
@@ -67,14 +67,14 @@ double read_real(py::handle value, const char* name) {
     throw py::type_error(std::string(name) + " must be a real number, got " + described(value));
 }
 
-py::object to_python(graph::Label label) {
+py::object to_python(Label label) {
     if (!label.is_text()) return py::int_(label.number());
     const std::string_view text = label.text();
     const auto size = static_cast<py::ssize_t>(text.size());
     return checked(PyUnicode_DecodeUTF8(std::to_address(text.begin()), size, "surrogatepass"));
 }
 
-py::object to_array(graph::Labels&& labels, bool as_objects) {
+py::object to_array(Labels&& labels, bool as_objects) {
     if (!as_objects && !labels.has_text()) {
         Buffer<std::int64_t>& numbers = labels.numbers();
         // A short list is quicker to copy, and a half-empty one should not be kept.
