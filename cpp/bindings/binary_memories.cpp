@@ -43,7 +43,8 @@ std::unique_ptr<Corrector> learn(const std::shared_ptr<Hash>& hash, std::size_t 
 std::unique_ptr<Corrector> restore(const std::shared_ptr<Hash>& hash, std::size_t code_bits,
                                    const Array<double>& centre, const Words& codes,
                                    const Array<float>& weights) {
-    return std::make_unique<Corrector>(hash, code_bits, view(centre), view(codes), view(weights));
+    return std::make_unique<Corrector>(hash, code_bits, view(centre), view(codes),
+                                       adopt<float>(weights));
 }
 
 py::tuple identify(const Corrector& corrector, const py::array& keys) {

@@ -60,6 +60,10 @@ template <class T>
 void register_memory_of(py::module_& module, const char* name) {
     py::class_<Memory<T>>(module, name)
         .def(py::init<std::shared_ptr<Hash>, std::size_t>(), py::call_guard<WithoutGil>())
+        .def(py::init(
+            [](const std::shared_ptr<Hash>& hash, std::size_t width, const Array<T>& weights) {
+                return std::make_unique<Memory<T>>(hash, width, adopt<T>(weights));
+            }))
         .def("recall", &recall<T>)
         .def("store", &store<T>)
         .def("fit", &fit<T>)
@@ -67,15 +71,9 @@ void register_memory_of(py::module_& module, const char* name) {
              [](const py::object& self) {
                  return borrowed(self.cast<const Memory<T>&>().weights(), self);
              })
-        .def("copy_weights",
-             [](const Memory<T>& memory) {
-                 const std::size_t count = memory.weights().size();
-                 return filled<T>({count}, [&](T* out) { memory.copy_weights({out, count}); });
-             })
-        .def("set_weights", [](Memory<T>& memory, const Array<T>& array) {
-            const std::span<const T> weights = view(array);
-            const WithoutGil released;
-            memory.set_weights(weights);
+        .def("copy_weights", [](const Memory<T>& memory) {
+            const std::size_t count = memory.weights().size();
+            return filled<T>({count}, [&](T* out) { memory.copy_weights({out, count}); });
         });
 }
 
@@ -90,6 +88,7 @@ void register_memory(py::module_& module) {
                                                               "out of precision"};
                                    return names.at(static_cast<std::size_t>(report.outcome));
                                })
+        .def_readonly("pairs", &FitReport::pairs)
         .def_readonly("iterations", &FitReport::iterations)
         .def_readonly("residual", &FitReport::residual)
         .def_readonly("max_error", &FitReport::max_error)

@@ -47,7 +47,7 @@ void recall_narrow(const BitRows codes, const T* weights, T* values) {
 }
 
 template <class T, std::size_t width>
-void spread_narrow(const BitRows codes, const T* steps, T* weights) {
+void transposed_narrow(const BitRows codes, const T* steps, T* weights) {
     constexpr std::size_t period = column_period<T, width>, group = 64;
     Vector<T> patterns[group][period];  // each key's step along the lanes
     for (std::size_t first = 0; first < codes.rows; first += group) {

@@ -1,4 +1,4 @@
-// Dense products for a few columns and many keys, where a permutation can pick from 16 entries.
+// Four Russians for a few columns and many keys, where a permutation can pick from 16 entries.
 // The 16 signed sums of four numbers then fit in registers, and each lane looks up its own four
 // bits of a code. Only for kernels/.
 #pragma once
@@ -101,7 +101,7 @@ void recall_by_nibbles(const BitRows codes, const T* weights, std::size_t width,
 
 // A lane follows rows of weights, and a table holds the steps of four keys.
 template <class T>
-void spread_by_nibbles(const BitRows codes, const T* steps, std::size_t width, T* weights) {
+void transposed_by_nibbles(const BitRows codes, const T* steps, std::size_t width, T* weights) {
     Nibbles<T> quartets[group_keys / 4][4];
     NibbleTable<T> tables[group_keys / 4];
     for (std::size_t first = 0; first < codes.rows; first += group_keys) {

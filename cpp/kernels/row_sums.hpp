@@ -66,7 +66,7 @@ void recall_by_rows(const Terms terms, const T* weights, ColumnRange columns, T*
 }
 
 template <class T, class Terms>
-void spread_by_rows(const Terms terms, const T* steps, ColumnRange columns, T* weights) {
+void transposed_by_rows(const Terms terms, const T* steps, ColumnRange columns, T* weights) {
     const std::size_t width = columns.width;
     for_column_tiles<T, widest_tile>(
         columns, [&]<class Tile>(const Tile tile) ASSOCMEM_INLINE_LAMBDA {

@@ -9,7 +9,7 @@ namespace assocmem {
 namespace {
 
 // With fewer keys, filling tables costs more than it saves.
-constexpr std::size_t keys_for_recall_tables = 4, keys_for_spread_tables = 6;
+constexpr std::size_t keys_for_recall_tables = 4, keys_for_transposed_tables = 6;
 
 template <class T>
 void dense_recall(const BitRows& codes, const T* weights, ColumnRange columns, T* values) {
@@ -27,18 +27,18 @@ void dense_recall(const BitRows& codes, const T* weights, ColumnRange columns, T
 }
 
 template <class T>
-void dense_spread(const BitRows& codes, const T* steps, ColumnRange columns, T* weights) {
+void dense_transposed(const BitRows& codes, const T* steps, ColumnRange columns, T* weights) {
     if constexpr (vector_bytes == 64) {
         if (suits_nibbles<T>(codes, columns.width))
-            return spread_by_nibbles(codes, steps, columns.width, weights);
+            return transposed_by_nibbles(codes, steps, columns.width, weights);
     }
-    if (columns.width == 1) return spread_narrow<T, 1>(codes, steps, weights);
-    if (columns.width == 2) return spread_narrow<T, 2>(codes, steps, weights);
-    if (columns.width == 3) return spread_narrow<T, 3>(codes, steps, weights);
-    if (columns.width == 4) return spread_narrow<T, 4>(codes, steps, weights);
-    if (codes.rows >= keys_for_spread_tables)
-        return spread_by_tables(codes, steps, columns, weights);
-    spread_by_rows(DenseTerms{codes}, steps, columns, weights);
+    if (columns.width == 1) return transposed_narrow<T, 1>(codes, steps, weights);
+    if (columns.width == 2) return transposed_narrow<T, 2>(codes, steps, weights);
+    if (columns.width == 3) return transposed_narrow<T, 3>(codes, steps, weights);
+    if (columns.width == 4) return transposed_narrow<T, 4>(codes, steps, weights);
+    if (codes.rows >= keys_for_transposed_tables)
+        return transposed_by_tables(codes, steps, columns, weights);
+    transposed_by_rows(DenseTerms{codes}, steps, columns, weights);
 }
 
 template <class T>
@@ -47,8 +47,8 @@ void sparse_recall(const EntryRows& codes, const T* weights, ColumnRange columns
 }
 
 template <class T>
-void sparse_spread(const EntryRows& codes, const T* steps, ColumnRange columns, T* weights) {
-    spread_by_rows(SparseTerms{codes}, steps, columns, weights);
+void sparse_transposed(const EntryRows& codes, const T* steps, ColumnRange columns, T* weights) {
+    transposed_by_rows(SparseTerms{codes}, steps, columns, weights);
 }
 
 // Turns `count` errors from `first` on into steps. They share the reading of each earlier step.
@@ -90,8 +90,8 @@ void substitute(T* errors, std::size_t keys, ColumnRange columns, const std::int
 }
 
 template <class T>
-constexpr Sums<T> sums = {dense_recall<T>, sparse_recall<T>, dense_spread<T>, sparse_spread<T>,
-                          substitute<T>};
+constexpr Sums<T> sums = {dense_recall<T>, sparse_recall<T>, dense_transposed<T>,
+                          sparse_transposed<T>, substitute<T>};
 
 }  // namespace
 

@@ -25,11 +25,13 @@ struct Sums {
     void (*sparse_recall)(const EntryRows& codes, const T* weights, ColumnRange columns, T* values);
 
     // weights += codes' steps
-    void (*dense_spread)(const BitRows& codes, const T* steps, ColumnRange columns, T* weights);
-    void (*sparse_spread)(const EntryRows& codes, const T* steps, ColumnRange columns, T* weights);
+    void (*dense_transposed)(const BitRows& codes, const T* steps, ColumnRange columns, T* weights);
+    void (*sparse_transposed)(const EntryRows& codes, const T* steps, ColumnRange columns,
+                              T* weights);
 
-    // Turns errors into steps, for i ascending: e[i] = gains[i] (e[i] + sum_{j < i} overlaps[i, j]
-    // e[j]). The rows of `gains` are `gain_stride` apart, and those of `overlaps` are `keys` apart.
+    // Forward substitution, which turns errors into Kaczmarz steps. For i ascending: e[i] =
+    // gains[i] (e[i] + sum_{j < i} overlaps[i, j] e[j]). The rows of `gains` are `gain_stride`
+    // apart, and those of `overlaps` are `keys` apart.
     void (*substitute)(T* errors, std::size_t keys, ColumnRange columns,
                        const std::int32_t* overlaps, const T* gains, std::size_t gain_stride);
 };

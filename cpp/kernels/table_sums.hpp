@@ -1,5 +1,6 @@
-// Dense products for wide values and many keys. A table of the 16 signed sums of four rows turns
-// four multiply-adds into one addition, which is how these pass BLAS. Only for kernels/.
+// Dense products for wide values and many keys, by the method of Four Russians. A table of the 16
+// signed sums of four rows turns four multiply-adds into one addition, which is how these pass
+// BLAS. Only for kernels/.
 #pragma once
 
 #include "kernels/bit_rows.hpp"
@@ -98,7 +99,7 @@ ASSOCMEM_INLINE void transpose_squares(const std::uint64_t* codes, std::size_t s
 }
 
 template <class T>
-void spread_by_tables(const BitRows codes, const T* steps, ColumnRange columns, T* weights) {
+void transposed_by_tables(const BitRows codes, const T* steps, ColumnRange columns, T* weights) {
     const std::size_t width = columns.width;
     static_assert(table_users == 4 * 64 && BitRows::overread >= 3);
     constexpr std::size_t group = 512;

@@ -6,18 +6,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "kernels/overlap_kernels.hpp"
-#include "kernels/sum_kernels.hpp"
-#include "memory/codes.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/target.hpp"
 
 namespace assocmem {
-namespace {
-
-const Sums<double>& sums() { return kernels<SumKernels>(); }
-
-}  // namespace
 
 CodeList::CodeList(const Hash& hash)
     : hash_(&hash),
@@ -90,46 +81,24 @@ CodeList CodeList::without(const CodeList& others) const {
     return rest;
 }
 
-Buffer<std::uint32_t> CodeList::narrow_entries() const {
-    Buffer<std::uint32_t> entries(size_ * stride_ + EntryRows::lookahead, 0);
-    std::ranges::copy(words(), entries.begin());
-    return entries;
+std::unique_ptr<Codes<double>> CodeList::matrix(std::size_t width) const {
+    auto codes =
+        dense() ? dense_codes<double>(*dense_, width)
+                : sparse_codes<double>(static_cast<const SparseHash&>(*hash_), width, Use::once);
+    codes->assign(words());
+    return codes;
 }
 
 void CodeList::recall(const double* weights, std::size_t width, double* values) const {
-    const auto entries = dense() ? Buffer<std::uint32_t>() : narrow_entries();
-    parallel_for(size_, 256, [&](std::size_t from, std::size_t to) {
-        double* out = values + from * width;
-        if (dense()) return sums().dense_recall(bits(from, to), weights, {width}, out);
-        sums().sparse_recall({&entries[from * stride_], to - from, stride_}, weights, {width}, out);
-    });
+    if (size_ > 0) matrix(width)->recall(0, size_, weights, {width}, values);
 }
 
-void CodeList::spread(const double* steps, std::size_t width, double* weights) const {
-    if (dense()) return spread_bits(bits(0, size_), hash_->size(), steps, {width}, weights);
-    sums().sparse_spread({narrow_entries().data(), size_, stride_}, steps, {width}, weights);
+void CodeList::add_transposed(const double* steps, std::size_t width, double* weights) const {
+    if (size_ > 0) matrix(width)->add_transposed(0, size_, steps, {width}, weights);
 }
 
 void CodeList::overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const {
-    if (dense()) {
-        return parallel_for(end, 64, [&](std::size_t from, std::size_t to) {
-            kernels<OverlapKernels>().overlaps(bits(begin, end), bits(from, to), hash_->size(),
-                                               out + from, end);
-        });
-    }
-    parallel_for(end - begin, grain_for(end * stride_), [&](std::size_t from, std::size_t to) {
-        std::vector<std::int8_t> products(2 * hash_->size());  // of each entry with one code
-        for (std::size_t i = from; i < to; ++i) {
-            const Code code = (*this)[begin + i];
-            for (const Entry entry : code) products[entry] = 1, products[entry ^ 1] = -1;
-            for (std::size_t j = 0; j < end; ++j) {
-                std::int32_t sum = 0;
-                for (const Entry entry : (*this)[j]) sum += products[entry];
-                out[i * end + j] = sum;
-            }
-            for (const Entry entry : code) products[entry] = products[entry ^ 1] = 0;
-        }
-    });
+    matrix(1)->gram_rows(begin, end, out);
 }
 
 }  // namespace assocmem

@@ -1,12 +1,11 @@
-// Codes that are kept, without their keys, as the rows of a matrix B.
+// Codes that are kept, without their keys, as the rows of a matrix B. `Codes` does the products.
 #pragma once
 
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "hashing/hash.hpp"
-#include "kernels/bit_rows.hpp"
+#include "memory/codes.hpp"
 
 namespace assocmem {
 
@@ -42,7 +41,10 @@ class CodeList {
 
     // values += B weights, and weights += B' steps. The weights have `padded_rows`.
     void recall(const double* weights, std::size_t width, double* values) const;
-    void spread(const double* steps, std::size_t width, double* weights) const;
+    void add_transposed(const double* steps, std::size_t width, double* weights) const;
+    void spread(const double* steps, std::size_t width, double* weights) const {
+        add_transposed(steps, width, weights);
+    }
 
     // Writes B[begin:end] B[:end]'.
     void overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const;
@@ -50,7 +52,7 @@ class CodeList {
   private:
     void resize(std::size_t count);
     std::vector<std::size_t> sorted_order() const;
-    Buffer<std::uint32_t> narrow_entries() const;
+    std::unique_ptr<Codes<double>> matrix(std::size_t width) const;
 
     const Hash* hash_;
     const DenseHash* dense_;  // the same hash, or null if it is sparse

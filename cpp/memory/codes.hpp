@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "hashing/hash.hpp"
 #include "kernels/bit_rows.hpp"
@@ -23,13 +24,16 @@ class Codes {
     // Makes the keys [begin, end) the rows 0, 1, ... of B.
     virtual void encode(const Keys& keys, std::size_t begin, std::size_t end) = 0;
 
+    // Makes codes from a `CodeList` the rows of B. They must outlast their use.
+    virtual void assign(std::span<const std::uint64_t> words) = 0;
+
     // values += B[begin:end] weights
     virtual void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
                         T* values) const = 0;
 
     // weights += B[begin:end]' steps
-    virtual void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
-                        T* weights) const = 0;
+    virtual void add_transposed(std::size_t begin, std::size_t end, const T* steps,
+                                ColumnRange columns, T* weights) const = 0;
 
     // How many pairs are best stored at once. Above 1, that needs `overlaps`.
     virtual std::size_t run_length() const { return 1; }
@@ -37,6 +41,9 @@ class Codes {
     // Writes at least the lower triangle of the square B[begin:end] B[begin:end]'.
     virtual void overlaps(std::size_t /*begin*/, std::size_t /*end*/, std::int32_t* /*out*/) const {
     }
+
+    // Writes B[begin:end] B[:end]'. Needs codes for `Use::once`.
+    virtual void gram_rows(std::size_t begin, std::size_t end, std::int32_t* out) const = 0;
 
     // If the codes use few of the rows, numbers those 0, 1, ... and returns their old numbers.
     virtual std::optional<Buffer<std::uint32_t>> drop_unused_rows() { return std::nullopt; }
@@ -48,11 +55,6 @@ class Codes {
     };
     virtual Signature signature(std::size_t key) const = 0;
 };
-
-// weights += codes' steps, for dense codes of `size` entries, on all threads.
-template <class T>
-void spread_bits(const BitRows& codes, std::size_t size, const T* steps, ColumnRange columns,
-                 T* weights);
 
 // Whether B is used once, or many times by the solver, which repays a slower layout.
 enum class Use { once, repeatedly };

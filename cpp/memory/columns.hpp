@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -23,17 +24,14 @@ class Columns {
 
     // The dot product of each column of `a` with the same column of `b`.
     PerColumn dot(std::span<const T> a, std::span<const T> b) const {
-        Buffer<T> parts(ceil_div(a.size(), chunk_) * run_, 0);
-        for_runs(a.size(), [&](std::size_t at, std::size_t count) {
-            T* part = &parts[at / chunk_ * run_];
-            for (std::size_t i = 0; i < count; ++i) part[i] += a[at + i] * b[at + i];
+        return sum(a, b, [](T x, T y) { return x * y; });
+    }
+
+    // How many entries of each column exceed, in magnitude, a `share` of their limits.
+    PerColumn count_above(std::span<const T> a, std::span<const T> limits, double share) const {
+        return sum(a, limits, [factor = static_cast<T>(share)](T x, T limit) {
+            return std::abs(x) > factor * limit ? T{1} : T{0};
         });
-        PerColumn sums(width_);
-        for (std::size_t at = 0; at < parts.size(); at += width_) {
-            for (std::size_t column = 0; column < width_; ++column)
-                sums[column] += parts[at + column];
-        }
-        return sums;
     }
 
     // y += factor x
@@ -53,6 +51,21 @@ class Columns {
     }
 
   private:
+    template <class Term>
+    PerColumn sum(std::span<const T> a, std::span<const T> b, const Term& term) const {
+        Buffer<T> parts(ceil_div(a.size(), chunk_) * run_, 0);
+        for_runs(a.size(), [&](std::size_t at, std::size_t count) {
+            T* part = &parts[at / chunk_ * run_];
+            for (std::size_t i = 0; i < count; ++i) part[i] += term(a[at + i], b[at + i]);
+        });
+        PerColumn sums(width_);
+        for (std::size_t at = 0; at < parts.size(); at += width_) {
+            for (std::size_t column = 0; column < width_; ++column)
+                sums[column] += parts[at + column];
+        }
+        return sums;
+    }
+
     template <class Body>
     void for_runs(std::size_t size, const Body& body) const {
         parallel_for(size, chunk_, [&](std::size_t begin, std::size_t end) {

@@ -74,14 +74,14 @@ bool all_hold(const Memory<float>& memory, const Keys& keys, const InputMatrix& 
     return hold;
 }
 
-// Returns whether all pairs hold. The keys are contiguous doubles. A few sweeps of the plain rule
+// Returns whether all pairs hold. The keys are contiguous doubles. A few Kaczmarz sweeps
 // do for well-spread keys, and unlike the solver they touch only the rows that the keys use.
 bool learn(Memory<float>& memory, const Keys& keys, const InputMatrix& targets) {
     for (std::size_t sweep = 0; sweep < most_sweeps; ++sweep) {
         memory.store(keys, targets);
         if (all_hold(memory, keys, targets)) return true;
     }
-    const FitOptions from_here{tolerance, most_iterations, true, false, {}};
+    const FitOptions from_here{tolerance, most_iterations, true, false, {}, false};
     return memory.fit(keys, targets, from_here).outcome == FitOutcome::converged;
 }
 
@@ -115,8 +115,8 @@ Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits, st
 
 Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits,
                      std::span<const double> centre, std::span<const std::uint64_t> codes,
-                     std::span<const float> weights)
-    : memory_(std::move(hash), code_bits),
+                     Storage<float> weights)
+    : memory_(std::move(hash), code_bits, std::move(weights)),
       words_(ceil_div(code_bits, 64)),
       count_(codes.size() / words_),
       centre_(centre.begin(), centre.end()),
@@ -125,7 +125,6 @@ Corrector::Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits,
         throw std::invalid_argument("the centre must be as long as a key");
     }
     std::ranges::copy(codes, codes_.begin());
-    memory_.set_weights(weights);
 }
 
 void Corrector::require_keys(const Keys& keys) const {

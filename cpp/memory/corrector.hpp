@@ -22,7 +22,7 @@ class Corrector {
     // Restores what the three accessors below returned.
     Corrector(std::shared_ptr<const Hash> hash, std::size_t code_bits,
               std::span<const double> centre, std::span<const std::uint64_t> codes,
-              std::span<const float> weights);
+              Storage<float> weights);
 
     std::span<const double> centre() const { return centre_; }
     std::span<const std::uint64_t> codes() const { return {codes_.data(), count_ * words_}; }

@@ -31,12 +31,15 @@ class DenseCodes final : public Codes<T> {
         : hash_(hash), words_(hash.words()), width_(width) {}
 
     void encode(const Keys& keys, std::size_t begin, std::size_t end) override {
-        bits_.resize((end - begin) * words_ + BitRows::overread);
-        std::fill(bits_.end() - BitRows::overread, bits_.end(), 0);
+        encoded_.resize((end - begin) * words_ + BitRows::overread);
+        std::fill(encoded_.end() - BitRows::overread, encoded_.end(), 0);
         parallel_for(end - begin, hash_.grain(keys), [&](std::size_t from, std::size_t to) {
-            hash_.encode(keys, begin + from, begin + to, &bits_[from * words_]);
+            hash_.encode(keys, begin + from, begin + to, &encoded_[from * words_]);
         });
+        bits_ = encoded_.data();
     }
+
+    void assign(std::span<const std::uint64_t> words) override { bits_ = words.data(); }
 
     void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
                 T* values) const override {
@@ -64,9 +67,15 @@ class DenseCodes final : public Codes<T> {
         }
     }
 
-    void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
-                T* weights) const override {
-        spread_bits(rows(begin, end, 0, words_), hash_.size(), steps, columns, weights);
+    void add_transposed(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
+                        T* weights) const override {
+        const std::size_t grain = word_grain(end - begin, width_);
+        parallel_for(words_, grain, [&](std::size_t from, std::size_t to) {
+            sums_.dense_transposed(rows(begin, end, from, to), steps, columns,
+                                   weights + 64 * from * width_);
+        });
+        T* padding = weights + hash_.size() * width_;
+        for_each_entry(64 * words_ - hash_.size(), columns, [=](std::size_t i) { padding[i] = 0; });
     }
 
     // Overlaps cost more with the length of a run, and tables less.
@@ -89,6 +98,14 @@ class DenseCodes final : public Codes<T> {
         });
     }
 
+    void gram_rows(std::size_t begin, std::size_t end, std::int32_t* out) const override {
+        parallel_for(end, 64, [&](std::size_t from, std::size_t to) {
+            kernels<OverlapKernels>().overlaps(rows(begin, end, 0, words_),
+                                               rows(from, to, 0, words_), hash_.size(), out + from,
+                                               end);
+        });
+    }
+
     typename Codes<T>::Signature signature(std::size_t key) const override {
         std::vector code(&bits_[key * words_], &bits_[(key + 1) * words_]);
         const bool negative = (code[0] & 1) == 0;
@@ -107,25 +124,11 @@ class DenseCodes final : public Codes<T> {
     const DenseHash& hash_;
     const Sums<T>& sums_ = kernels<SumKernels>();
     std::size_t words_, width_;
-    Buffer<std::uint64_t> bits_;
+    Buffer<std::uint64_t> encoded_;
+    const std::uint64_t* bits_ = nullptr;
 };
 
 }  // namespace
-
-template <class T>
-void spread_bits(const BitRows& codes, std::size_t size, const T* steps, ColumnRange columns,
-                 T* weights) {
-    const Sums<T>& sums = kernels<SumKernels>();
-    const std::size_t width = columns.width;
-    parallel_for(codes.words, word_grain(codes.rows, width), [&](std::size_t from, std::size_t to) {
-        sums.dense_spread({codes.data + from, codes.rows, to - from, codes.stride}, steps, columns,
-                          weights + 64 * from * width);
-    });
-    T* padding = weights + size * width;
-    for_each_entry(padded_rows(size) - size, columns, [=](std::size_t i) { padding[i] = 0; });
-}
-
-template void spread_bits(const BitRows&, std::size_t, const double*, ColumnRange, double*);
 
 template <class T>
 std::unique_ptr<Codes<T>> dense_codes(const DenseHash& hash, std::size_t width) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <mutex>
 #include <stdexcept>
 #include <string>
 
@@ -67,7 +66,7 @@ void Lernmatrix::store(const InputMatrix& keys, const InputMatrix& values) {
     Buffer<std::uint32_t> places(key_dim_ + 1);
     const std::size_t words = value_words_;
 
-    const std::unique_lock lock(mutex_);
+    const std::unique_lock lock(lock_);
     for (std::size_t pair = 0, work = 0; pair < keys.rows; ++pair) {
         if (work > words_between_polls) {
             poll_interrupt();
@@ -87,7 +86,7 @@ void Lernmatrix::store(const InputMatrix& keys, const InputMatrix& values) {
 void Lernmatrix::recall(const InputMatrix& keys, bool* values) const {
     require_shape(keys, keys.rows, key_dim_);
     const std::size_t words = value_words_, grain = grain_for(4 * key_words_ + 8 * words);
-    const std::shared_lock lock(mutex_);
+    const std::shared_lock lock(lock_);
     parallel_for(keys.rows, grain, [&](std::size_t begin, std::size_t end) {
         Buffer<std::uint64_t> cues((end - begin) * key_words_), output(words);
         Buffer<std::uint32_t> places(key_dim_ + 1);
@@ -109,7 +108,7 @@ void Lernmatrix::recall(const InputMatrix& keys, bool* values) const {
 }
 
 void Lernmatrix::copy_words(std::span<std::uint64_t> out) const {
-    const std::shared_lock lock(mutex_);
+    const std::shared_lock lock(lock_);
     std::ranges::copy(links_, out.begin());
 }
 
@@ -117,7 +116,7 @@ void Lernmatrix::set_words(std::span<const std::uint64_t> words) {
     if (words.size() != links_.size()) {
         throw std::invalid_argument("the links must have a row of whole words for each input");
     }
-    const std::unique_lock lock(mutex_);
+    const std::unique_lock lock(lock_);
     std::ranges::copy(words, links_.begin());
 }
 

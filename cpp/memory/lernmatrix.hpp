@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <shared_mutex>
 #include <span>
 
 #include "runtime/buffer.hpp"
 #include "runtime/input_matrix.hpp"
+#include "runtime/lock.hpp"
 
 namespace assocmem {
 
@@ -31,7 +31,7 @@ class Lernmatrix {
   private:
     std::size_t key_dim_, value_dim_, key_words_, value_words_;
     Buffer<std::uint64_t> links_;
-    mutable std::shared_mutex mutex_;
+    mutable Lock lock_;
 };
 
 }  // namespace assocmem

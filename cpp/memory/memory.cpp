@@ -1,7 +1,6 @@
 #include "memory/memory.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <stdexcept>
 #include <string>
 
@@ -17,7 +16,7 @@ namespace {
 constexpr std::size_t most_rows = (std::size_t{1} << 31) - 1, most_columns = std::size_t{1} << 24;
 
 // What the codes and values of one block of keys may take.
-constexpr std::size_t block_bytes = std::size_t{1} << 20;
+constexpr std::size_t key_block_bytes = std::size_t{1} << 20;
 
 std::size_t count_weights(std::size_t rows, std::size_t columns) {
     if (rows > most_rows || columns < 1 || columns > most_columns) {
@@ -37,6 +36,22 @@ Memory<T>::Memory(std::shared_ptr<const Hash> hash, std::size_t width)
       dense_(dynamic_cast<const DenseHash*>(hash_.get())),
       width_(width),
       weights_(count_weights(hash_->size(), width), 0) {}
+
+template <class T>
+Memory<T>::Memory(std::shared_ptr<const Hash> hash, std::size_t width, Storage<T> weights)
+    : hash_(std::move(hash)),
+      dense_(dynamic_cast<const DenseHash*>(hash_.get())),
+      width_(width),
+      weights_(std::move(weights)) {
+    const std::size_t padded = count_weights(hash_->size(), width), count = weights_.size();
+    if (count != hash_->size() * width) {
+        throw std::invalid_argument("weights must have size x value_dim entries");
+    }
+    if (dense_ != nullptr && count < padded) {
+        weights_.reallocate(padded);
+        std::fill(weights_.begin() + count, weights_.end(), T{0});
+    }
+}
 
 template <class T>
 std::unique_ptr<Codes<T>> Memory<T>::make_codes(Use use) const {
@@ -71,8 +86,8 @@ void Memory<T>::recall(const Keys& keys, T* values) const {
             ? 256
             : grain_for(hash_->nanoseconds(keys) + hash_->active() * (1 + width_ / 16));
     const std::size_t block =
-        std::min(wanted, ceil_div(block_bytes, code_bytes() + width_ * sizeof(T)));
-    const std::shared_lock lock(mutex_);
+        std::min(wanted, ceil_div(key_block_bytes, code_bytes() + width_ * sizeof(T)));
+    const std::shared_lock lock(lock_);
     parallel_for(keys.size(), block, [&](std::size_t begin, std::size_t end) {
         const auto codes = make_codes(Use::once);
         codes->encode(keys, begin, end);
@@ -92,7 +107,7 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
     if (keys.size() == 0) return;
     const auto codes = make_codes(Use::once);
     const std::size_t fitting =
-        std::min<std::size_t>(2048, ceil_div(block_bytes, code_bytes() + width_ * sizeof(T)));
+        std::min<std::size_t>(2048, ceil_div(key_block_bytes, code_bytes() + width_ * sizeof(T)));
     UpdateRule<T> rule(*codes, hash_->active(), width_, std::min(fitting, keys.size()));
     const std::size_t block = std::min(keys.size(), round_up(fitting, rule.run_length()));
     if (block < keys.size()) keys.require_finite();  // else hashing finds it before any change
@@ -102,7 +117,7 @@ void Memory<T>::store(const Keys& keys, const InputMatrix& values, double rate,
     const std::size_t gain_stride = where != nullptr ? width_ : 0;
     Buffer<T> errors(block * width_), gains(where != nullptr ? block * width_ : width_, gain);
 
-    const std::unique_lock lock(mutex_);
+    const std::unique_lock lock(lock_);
     for (std::size_t begin = 0; begin < keys.size(); begin += block) {
         const std::size_t count = std::min(block, keys.size() - begin);
         codes->encode(keys, begin, begin + count);
@@ -126,13 +141,13 @@ FitReport Memory<T>::fit(const Keys& keys, const InputMatrix& values, const FitO
     const auto codes = make_codes(Use::repeatedly);
     codes->encode(keys, 0, keys.size());
     const auto used = codes->drop_unused_rows();
-    const std::size_t rows = used ? used->size() : padded_rows(hash_->size());
+    const std::size_t rows = used ? used->size() : weights_.size() / width_;
     const auto kept_row = [&](std::size_t row) {
         return &weights_[(used ? (*used)[row] : row) * width_];
     };
     Buffer<T> trial(rows * width_, 0);
 
-    const std::unique_lock lock(mutex_);
+    const std::unique_lock lock(lock_);
     if (options.warm_start) {
         for (std::size_t row = 0; row < rows; ++row)
             std::copy_n(kept_row(row), width_, &trial[row * width_]);
@@ -148,17 +163,8 @@ FitReport Memory<T>::fit(const Keys& keys, const InputMatrix& values, const FitO
 
 template <class T>
 void Memory<T>::copy_weights(std::span<T> out) const {
-    const std::shared_lock lock(mutex_);
+    const std::shared_lock lock(lock_);
     std::ranges::copy(weights(), out.begin());
-}
-
-template <class T>
-void Memory<T>::set_weights(std::span<const T> weights) {
-    if (weights.size() != hash_->size() * width_) {
-        throw std::invalid_argument("weights must have size x value_dim entries");
-    }
-    const std::unique_lock lock(mutex_);
-    std::ranges::copy(weights, weights_.begin());
 }
 
 template class Memory<float>;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <memory>
-#include <shared_mutex>
 #include <span>
 
 #include "hashing/hash.hpp"
 #include "memory/codes.hpp"
 #include "memory/solver.hpp"
+#include "runtime/lock.hpp"
+#include "runtime/storage.hpp"
 
 namespace assocmem {
 
@@ -20,14 +21,17 @@ class Memory {
 
     Memory(std::shared_ptr<const Hash> hash, std::size_t width);
 
+    // Takes over `size * width` weights.
+    Memory(std::shared_ptr<const Hash> hash, std::size_t width, Storage<T> weights);
+
     const Hash& hash() const { return *hash_; }
     std::size_t width() const { return width_; }
 
     // Writes `width` values for each key.
     void recall(const Keys& keys, T* values) const;
 
-    // For each pair in turn, W += rate * outer(b, y - b W) / active, in the columns where `where`
-    // is not zero. An interrupt keeps the pairs stored so far.
+    // Kaczmarz: for each pair in turn, W += rate * outer(b, y - b W) / active, in the columns where
+    // `where` is not zero. An interrupt keeps the pairs stored so far.
     void store(const Keys& keys, const InputMatrix& values, double rate = 1,
                const InputMatrix* where = nullptr);
 
@@ -37,7 +41,6 @@ class Memory {
     // The weights never move, but this view is not locked against a call in another thread.
     std::span<const T> weights() const { return {weights_.data(), hash_->size() * width_}; }
     void copy_weights(std::span<T> out) const;
-    void set_weights(std::span<const T> weights);
 
   private:
     std::unique_ptr<Codes<T>> make_codes(Use use) const;
@@ -47,8 +50,8 @@ class Memory {
     std::shared_ptr<const Hash> hash_;
     const DenseHash* dense_;  // the same hash, or null if it is sparse
     std::size_t width_;
-    Buffer<T> weights_;
-    mutable std::shared_mutex mutex_;
+    Storage<T> weights_;
+    mutable Lock lock_;
 };
 
 }  // namespace assocmem

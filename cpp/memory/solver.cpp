@@ -1,4 +1,4 @@
-// Conjugate gradients on the normal equations (CGLS), each column with its own step lengths.
+// CGLS: conjugate gradients on the normal equations, each column with its own step lengths.
 // Every step lies in the span of the codes, which makes the total change the smallest possible.
 #include "memory/solver.hpp"
 
@@ -8,45 +8,42 @@
 #include <stdexcept>
 
 #include "memory/columns.hpp"
+#include "memory/error_limits.hpp"
 #include "runtime/interrupt.hpp"
 
 namespace assocmem {
 namespace {
 
-// Half of what rounding allows, since a recall in another batch may round a little differently.
-constexpr double integer_margin = 0.25;
-
-// The scalars of one column's conjugate gradients. A slope is the squared norm of the gradient.
+// The scalars of one column's CGLS. Gamma is the squared norm of the gradient.
 struct Descent {
     bool moving;
-    double goal, error_norm;
-    double slope = 0;
+    double target_norm;  // above it, some error is surely past its limit
+    double least_norm;   // below it, rounding cannot follow
+    double error_norm;
+    double gamma = 0;
     double curvature = 0;  // the largest seen, a lower bound on the top eigenvalue of B'B
 
     // Stops at a least-squares answer, where the gradient is no more than rounding error.
-    bool stops_on_flat(double new_slope, double epsilon) {
+    bool stops_on_flat(double new_gamma, double epsilon) {
         const double noise = 20 * epsilon * error_norm;
-        const bool flat = moving && new_slope <= noise * noise * curvature;
+        const bool flat = moving && new_gamma <= noise * noise * curvature;
         moving &= !flat;
         return flat;
     }
 
-    double momentum(double new_slope) {
-        const double previous = std::exchange(slope, new_slope);
-        return moving && previous > 0 ? new_slope / previous : 0;
+    double beta(double new_gamma) {
+        const double previous = std::exchange(gamma, new_gamma);
+        return moving && previous > 0 ? new_gamma / previous : 0;
     }
 
     // An exact line search, so that rounding can never make the error grow.
-    double step(double along, double length) {
-        if (!moving || length == 0) return 0;
-        curvature = std::max(curvature, length / slope);
-        return along / length;
+    double alpha(double image_dot_errors, double image_square) {
+        if (!moving || image_square == 0) return 0;
+        curvature = std::max(curvature, image_square / gamma);
+        return image_dot_errors / image_square;
     }
 
-    void arrive(double norm) {
-        error_norm = norm;
-        moving &= norm > goal;
-    }
+    bool may_be_done() const { return moving && error_norm <= target_norm; }
 };
 
 template <class T>
@@ -56,11 +53,12 @@ class Solver {
            const FitOptions& options)
         : codes_(codes), values_(values), weights_(weights), options_(options) {}
 
-    // The recurrence drifts from the true errors, so descend, measure, and descend again from
-    // there.
+    // Iterative refinement: the recurrence drifts from the true errors, so descend, measure, and
+    // descend again from there.
     FitReport run() {
         recall(weights_, errors_);
         choose_scales();
+        const bool precise_enough = set_limits();
         measure();
         while (report_.outcome == FitOutcome::converged && !all_hold()) {
             const std::vector<Column> before = column_;
@@ -72,7 +70,7 @@ class Solver {
             }
         }
         if (all_hold()) {
-            report_.outcome = integers_fit_ ? FitOutcome::converged : FitOutcome::out_of_precision;
+            report_.outcome = precise_enough ? FitOutcome::converged : FitOutcome::out_of_precision;
         }
         return report_;
     }
@@ -80,31 +78,18 @@ class Solver {
   private:
     static constexpr double epsilon = std::numeric_limits<T>::epsilon();
 
-    // Errors are kept in units of `scale`, so that their squares neither overflow nor vanish.
+    // The recurrence aims this far below a limit, to allow for its drift.
+    static constexpr double aim = 0.9;
+
+    // Errors and their limits are in units of `scale`, so that squares neither overflow nor vanish.
     struct Column {
         double scale = std::numeric_limits<T>::min();
-        double value_norm = 0, error_norm = 0;
+        double value_norm = 0, limit_norm = 0, error_norm = 0;
         double max_error = 0;  // unscaled
-        bool all_zero = true;
+        bool all_zero = true, within_limits = false;
 
         double residual() const { return error_norm == 0 ? 0 : error_norm / value_norm; }
     };
-
-    // Calls use(place, column, value) on each value, unrounded.
-    template <class Use>
-    void for_values(const Use& use) {
-        const std::size_t block = ceil_div(4096, width_);
-        Buffer<double> exact(block * width_);
-        for (std::size_t begin = 0; begin < keys_; begin += block) {
-            const std::size_t count = std::min(block, keys_ - begin);
-            values_.read(begin, begin + count, exact.data());
-            for (std::size_t at = 0; at < count * width_; at += width_) {
-                for (std::size_t c = 0; c < width_; ++c)
-                    use(begin * width_ + at + c, column_[c], exact[at + c]);
-            }
-            poll_interrupt();
-        }
-    }
 
     void recall(std::span<const T> weights, std::span<T> out) const {
         columns_.clear(out);
@@ -113,49 +98,65 @@ class Solver {
 
     // Needs the present recalls in `errors_`. They are the yardstick for a column of zeros.
     void choose_scales() {
-        for_values([&](std::size_t place, Column& column, double value) {
+        for_each_value(values_, [&](std::size_t place, std::size_t c, double value) {
+            Column& column = column_[c];
             column.scale =
                 std::max({column.scale, std::abs(value), std::abs(double{errors_[place]})});
             column.all_zero &= value == 0;
-            integers_fit_ &=
-                !values_.holds_integers() || std::abs(value) * epsilon <= integer_margin;
         });
-        for_values([&](std::size_t place, Column& column, double value) {
-            const double scaled = (column.all_zero ? errors_[place] : value) / column.scale;
+    }
+
+    // Returns whether T can tell all the whole numbers from their neighbours.
+    bool set_limits() {
+        const std::vector<ErrorLimit> rules = error_limits(values_, options_);
+        bool precise_enough = true;
+        for_each_value(values_, [&](std::size_t place, std::size_t c, double value) {
+            Column& column = column_[c];
+            const double unit = 1 / column.scale;
+            const double scaled = (column.all_zero ? errors_[place] : value) * unit;
+            const double limit =
+                std::min(1.0, rules[c].of(column.all_zero ? column.scale : value) * unit);
+            limits_[place] = static_cast<T>(limit);
             column.value_norm += scaled * scaled;
+            column.limit_norm += limit * limit;
+            precise_enough &= std::abs(value) * epsilon <= ErrorLimit::of_whole_numbers ||
+                              !rules[c].must_round_back(value);
         });
-        for (Column& column : column_) column.value_norm = std::sqrt(column.value_norm);
+        for (Column& column : column_) {
+            column.value_norm = std::sqrt(column.value_norm);
+            column.limit_norm = std::sqrt(column.limit_norm);
+        }
+        return precise_enough;
     }
 
     // Turns the recalls in `errors_` into errors.
     void measure() {
         for (Column& column : column_) column.error_norm = column.max_error = 0;
-        for_values([&](std::size_t place, Column& column, double value) {
+        for_each_value(values_, [&](std::size_t place, std::size_t c, double value) {
+            Column& column = column_[c];
             const double error = value - errors_[place], scaled = error / column.scale;
             errors_[place] = static_cast<T>(scaled);
             column.error_norm += scaled * scaled;
             column.max_error = std::max(column.max_error, std::abs(error));
         });
+        const PerColumn excesses = columns_.count_above(errors_, limits_, 1);
         report_.residual = report_.max_error = 0;
-        for (Column& column : column_) {
+        for (std::size_t c = 0; c < width_; ++c) {
+            Column& column = column_[c];
             if (!std::isfinite(column.error_norm)) {
                 throw std::overflow_error("the weights for these values overflow: scale them down");
             }
             column.error_norm = std::sqrt(column.error_norm);
+            column.within_limits = excesses[c] == 0;
             report_.residual = std::max(report_.residual, column.residual());
             report_.max_error = std::max(report_.max_error, column.max_error);
         }
     }
 
-    // The norm of error to descend to: below what is needed, but no further than rounding can
-    // follow.
-    double goal(const Column& column) const {
-        double norm =
-            std::min(0.9 * options_.tolerance * column.value_norm, 0.7 * column.error_norm);
-        if (values_.holds_integers()) {
-            norm = std::min(norm, column.error_norm * 0.2 * integer_margin / column.max_error);
-        }
-        return std::max(norm, epsilon * column.error_norm);
+    Descent start_descent(const Column& column) const {
+        const double needed = std::min(options_.tolerance * column.value_norm, column.limit_norm);
+        return {!holds(column), std::min(aim * needed, 0.7 * column.error_norm),
+                epsilon * column.error_norm, column.error_norm};
     }
 
     void descend() {
@@ -165,8 +166,7 @@ class Solver {
             image(shared.data(), errors_.size());
         std::vector<Descent> descents;
         descents.reserve(width_);
-        for (const Column& column : column_)
-            descents.push_back({!holds(column), goal(column), column.error_norm});
+        for (const Column& column : column_) descents.push_back(start_descent(column));
         PerColumn factors(width_), weight_factors(width_);
 
         while (std::ranges::any_of(descents, &Descent::moving)) {
@@ -176,41 +176,54 @@ class Solver {
                 return;
             }
             columns_.clear(gradient);
-            codes_.spread(0, keys_, errors_.data(), {width_}, gradient.data());
-            const PerColumn slopes = columns_.dot(gradient, gradient);
+            codes_.add_transposed(0, keys_, errors_.data(), {width_}, gradient.data());
+            const PerColumn gammas = columns_.dot(gradient, gradient);
             for (std::size_t c = 0; c < width_; ++c) {
-                if (descents[c].stops_on_flat(slopes[c], epsilon))
+                if (descents[c].stops_on_flat(gammas[c], epsilon))
                     report_.outcome = FitOutcome::inconsistent;
-                factors[c] = descents[c].momentum(slopes[c]);
+                factors[c] = descents[c].beta(gammas[c]);
             }
             columns_.scale_and_add(direction, factors, gradient);
 
             recall(direction, image);
-            const PerColumn along = columns_.dot(image, errors_),
-                            lengths = columns_.dot(image, image);
+            const PerColumn products = columns_.dot(image, errors_),
+                            squares = columns_.dot(image, image);
             for (std::size_t c = 0; c < width_; ++c) {
-                factors[c] = -descents[c].step(along[c], lengths[c]);
+                factors[c] = -descents[c].alpha(products[c], squares[c]);
                 weight_factors[c] = -factors[c] * column_[c].scale;
             }
             columns_.add_scaled(weights_, weight_factors, direction);
             columns_.add_scaled(errors_, factors, image);
 
-            const PerColumn squares = columns_.dot(errors_, errors_);
-            double residual = 0;
-            for (std::size_t c = 0; c < width_; ++c) {
-                descents[c].arrive(std::sqrt(squares[c]));
-                if (squares[c] > 0)
-                    residual = std::max(residual, descents[c].error_norm / column_[c].value_norm);
-            }
+            const double residual = stop_finished(descents);
             ++report_.iterations;
             if (options_.progress) options_.progress(report_.iterations, residual);
             poll_interrupt();
         }
     }
 
+    // Stops the columns that the recurrence finds good enough, and returns the worst residual.
+    double stop_finished(std::vector<Descent>& descents) const {
+        const PerColumn squares = columns_.dot(errors_, errors_);
+        double residual = 0;
+        for (std::size_t c = 0; c < width_; ++c) {
+            Descent& descent = descents[c];
+            descent.error_norm = std::sqrt(squares[c]);
+            descent.moving &= descent.error_norm > descent.least_norm;
+            if (squares[c] > 0)
+                residual = std::max(residual, descent.error_norm / column_[c].value_norm);
+        }
+        if (std::ranges::any_of(descents, &Descent::may_be_done)) {
+            const PerColumn excesses = columns_.count_above(errors_, limits_, aim);
+            for (std::size_t c = 0; c < width_; ++c) {
+                if (descents[c].may_be_done() && excesses[c] == 0) descents[c].moving = false;
+            }
+        }
+        return residual;
+    }
+
     bool holds(const Column& column) const {
-        return column.residual() <= options_.tolerance &&
-               (!values_.holds_integers() || column.max_error <= integer_margin);
+        return column.within_limits && column.residual() <= options_.tolerance;
     }
 
     bool all_hold() const {
@@ -230,9 +243,8 @@ class Solver {
     std::size_t keys_ = values_.rows, width_ = values_.columns;
     Columns<T> columns_{width_};
     std::vector<Column> column_ = std::vector<Column>(width_);
-    Buffer<T> errors_ = Buffer<T>(keys_ * width_);
-    bool integers_fit_ = true;
-    FitReport report_;
+    Buffer<T> errors_ = Buffer<T>(keys_ * width_), limits_ = Buffer<T>(keys_ * width_);
+    FitReport report_{.pairs = keys_};
 };
 
 template <class T>

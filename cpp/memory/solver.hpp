@@ -16,6 +16,8 @@ struct FitOptions {
     bool warm_start = false;
     bool strict = true;
     std::function<void(std::size_t iteration, double residual)> progress;
+    // If not, the tolerance bounds only the residual.
+    bool each_pair = true;
 };
 
 enum class FitOutcome {
@@ -27,15 +29,14 @@ enum class FitOutcome {
 
 struct FitReport {
     FitOutcome outcome = FitOutcome::converged;
-    std::size_t iterations = 0;
+    std::size_t pairs = 0, iterations = 0;
     double residual = 0;  // the worst column's norm of error over norm of values
     double max_error = 0;
     // After a failure: two keys whose codes are equal or opposite while their values are not.
-    std::optional<std::pair<std::size_t, std::size_t>> conflict;
+    std::optional<std::pair<std::size_t, std::size_t>> conflict = {};
 };
 
-// Changes `weights` in place. If `values` are integers, each must also
-// round back to itself.
+// Changes `weights` in place. error_limits.hpp says when a pair holds.
 template <class T>
 FitReport solve(const Codes<T>& codes, const InputMatrix& values, std::span<T> weights,
                 const FitOptions& options);

@@ -12,7 +12,7 @@ namespace {
 
 // Four bytes for each non-zero entry of a code, in slabs. A slab holds a few consecutive entries
 // of every key. Under a segmented hash it has its own range of rows, so it touches a small part of
-// the weights, and threads can spread different slabs without meeting.
+// the weights, and threads can update different slabs without meeting.
 template <class T>
 class SparseCodes final : public Codes<T> {
   public:
@@ -23,21 +23,17 @@ class SparseCodes final : public Codes<T> {
           depth_(use == Use::repeatedly && hash.segmented() ? slab_depth() : active_) {}
 
     void encode(const Keys& keys, std::size_t begin, std::size_t end) override {
-        keys_ = end - begin;
-        entries_.resize(keys_ * active_ + EntryRows::lookahead);
-        std::fill(entries_.end() - EntryRows::lookahead, entries_.end(), 0);
+        resize(end - begin);
         parallel_for(keys_, hash_.grain(keys), [&](std::size_t from, std::size_t to) {
             Buffer<Entry> wide((to - from) * active_);
             hash_.encode(keys, begin + from, begin + to, wide.data());
-            for (std::size_t first = 0; first < active_; first += depth_) {
-                const std::size_t depth = depth_at(first);
-                std::uint32_t* out = &entries_[first * keys_ + from * depth];
-                for (std::size_t at = first; at < wide.size(); at += active_) {
-                    for (std::size_t i = 0; i < depth; ++i)
-                        *out++ = static_cast<std::uint32_t>(wide[at + i]);
-                }
-            }
+            put(wide, from);
         });
+    }
+
+    void assign(std::span<const std::uint64_t> words) override {
+        resize(words.size() / active_);
+        put(words, 0);
     }
 
     void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
@@ -50,16 +46,35 @@ class SparseCodes final : public Codes<T> {
         }
     }
 
-    void spread(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
-                T* weights) const override {
+    void add_transposed(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
+                        T* weights) const override {
         const std::size_t slabs = grain_for((end - begin) * depth_ * entry_nanoseconds());
         parallel_for(active_, slabs * depth_, [&](std::size_t first, std::size_t last) {
             for (; first < last; first += depth_) {
                 for (std::size_t from = begin; from < end; from += grain_) {
                     if (from > begin) poll_interrupt();
-                    sums_.sparse_spread(slab(first, from, std::min(end, from + grain_)),
-                                        steps + (from - begin) * width_, columns, weights);
+                    sums_.sparse_transposed(slab(first, from, std::min(end, from + grain_)),
+                                            steps + (from - begin) * width_, columns, weights);
                 }
+            }
+        });
+    }
+
+    void gram_rows(std::size_t begin, std::size_t end, std::int32_t* out) const override {
+        const auto code = [&](std::size_t key) {
+            return std::span(&entries_[key * active_], active_);
+        };
+        parallel_for(end - begin, grain_for(end * active_), [&](std::size_t from, std::size_t to) {
+            std::vector<std::int8_t> products(2 * hash_.size());  // of each entry with one code
+            for (std::size_t i = from; i < to; ++i) {
+                for (const Entry entry : code(begin + i))
+                    products[entry] = 1, products[entry ^ 1] = -1;
+                for (std::size_t j = 0; j < end; ++j) {
+                    std::int32_t sum = 0;
+                    for (const Entry entry : code(j)) sum += products[entry];
+                    out[i * end + j] = sum;
+                }
+                for (const Entry entry : code(begin + i)) products[entry] = products[entry ^ 1] = 0;
             }
         });
     }
@@ -101,6 +116,24 @@ class SparseCodes final : public Codes<T> {
     }
 
   private:
+    void resize(std::size_t keys) {
+        keys_ = keys;
+        entries_.resize(keys_ * active_ + EntryRows::lookahead);
+        std::fill(entries_.end() - EntryRows::lookahead, entries_.end(), 0);
+    }
+
+    // Narrows the codes of consecutive keys, from `key` on, into their slabs.
+    void put(std::span<const Entry> codes, std::size_t key) {
+        for (std::size_t first = 0; first < active_; first += depth_) {
+            const std::size_t depth = depth_at(first);
+            std::uint32_t* out = &entries_[first * keys_ + key * depth];
+            for (std::size_t at = first; at < codes.size(); at += active_) {
+                for (std::size_t i = 0; i < depth; ++i)
+                    *out++ = static_cast<std::uint32_t>(codes[at + i]);
+            }
+        }
+    }
+
     // At least four slabs, for threads, and more while their weights exceed the cache.
     std::size_t slab_depth() const {
         constexpr std::size_t cached_bytes = 4 << 20;

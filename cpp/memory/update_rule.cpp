@@ -10,7 +10,7 @@
 namespace assocmem {
 namespace {
 
-// What a stretch may take: updates of a weight, for Ctrl-C, and overlaps, for the cache.
+// Between two polls, few enough updates that Ctrl-C is heard, and overlaps that they stay cached.
 constexpr std::size_t most_updates = std::size_t{1} << 29, most_overlaps = std::size_t{1} << 16;
 
 // Columns never meet, so threads need not wait for each other, and the cut changes no result. Where
@@ -57,7 +57,7 @@ void UpdateRule<T>::apply(std::size_t count, T* steps, const T* gains, std::size
                 codes_.recall(first, last, weights, columns, errors);
                 sums.substitute(errors, last - first, columns, overlaps,
                                 gains + first * gain_stride, gain_stride);
-                codes_.spread(first, last, errors, columns, weights);
+                codes_.add_transposed(first, last, errors, columns, weights);
             }
         });
     }

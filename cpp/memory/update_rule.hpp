@@ -1,4 +1,5 @@
-// The rule by which `Memory::store` changes the weights, pair by pair.
+// The Kaczmarz method, or normalised LMS, by which `Memory::store` changes the weights pair by
+// pair.
 #pragma once
 
 #include "memory/codes.hpp"
@@ -6,7 +7,8 @@
 namespace assocmem {
 
 // Pairs are stored a run at a time. Every pair of a run is recalled from the same weights, and the
-// steps of the earlier ones reach it through the overlaps of their codes. That is the rule exactly.
+// steps of the earlier ones reach it through the overlaps of their codes. That forward substitution
+// gives the rule exactly.
 template <class T>
 class UpdateRule {
   public:

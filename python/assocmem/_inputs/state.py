@@ -1,5 +1,6 @@
 """Checks the arrays of a saved state, which may come from a damaged or foreign file."""
 
+import mmap
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import Any
@@ -40,6 +41,13 @@ def _fits(shape: tuple[int, ...], wanted: Shape) -> bool:
     return len(shape) == len(wanted) and all(
         length in (None, found) for found, length in zip(shape, wanted, strict=True)
     )
+
+
+def is_mapped(array: Any) -> bool:
+    """Tell whether `array` lies in a mapped file, whose pages a check of each entry would load."""
+    while isinstance(array, (np.ndarray, memoryview)):
+        array = array.base if isinstance(array, np.ndarray) else array.obj
+    return isinstance(array, mmap.mmap)
 
 
 def saved_bits(state: Mapping[str, Any], name: str, batch: Shape, bits: int) -> Array:

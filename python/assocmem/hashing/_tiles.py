@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from assocmem import _core
-from assocmem._inputs.arrays import as_numbers
+from assocmem._inputs.arrays import as_numbers, require_ordered
 from assocmem._inputs.scalars import check_float, check_int, check_seed
 from assocmem.hashing._base import MAX_ACTIVE, MAX_SPARSE_SIZE, Hash
 
@@ -55,6 +55,7 @@ class TileHash(Hash, saved_as="TileHash"):
             periods = [None] * len(axes)
         if not isinstance(periods, Iterable):
             raise TypeError(f"periods must list a length or None for each axis, got {periods!r}")
+        require_ordered(periods, "periods")
         wraps = [
             None if length is None else check_float(length, "periods", above=0)
             for length in periods
@@ -64,3 +65,18 @@ class TileHash(Hash, saved_as="TileHash"):
         seed = check_seed(seed)
         native = _core.TileHash(axes, [length or 0.0 for length in wraps], size, tilings, seed)
         super().__init__(native, widths=axes, size=size, tilings=tilings, periods=wraps, seed=seed)
+
+    @property
+    def widths(self) -> list[float]:
+        """The width of a tile along each axis, as given."""
+        return list(self._arguments["widths"])
+
+    @property
+    def tilings(self) -> int:
+        """The number of grids."""
+        return self.active
+
+    @property
+    def periods(self) -> list[float | None]:
+        """For each axis, the length after which it wraps, or None."""
+        return list(self._arguments["periods"])

@@ -1,6 +1,6 @@
 """Hashes that give similar vectors similar codes."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from assocmem import _core
 from assocmem._inputs.scalars import check_float, check_int, check_seed
@@ -93,3 +93,20 @@ class BucketHash(_VectorHash, saved_as="BucketHash"):
         bits = check_int(bits, "bits", maximum=40)
         check_int(tables << bits, "size (tables * 2**bits)", maximum=MAX_SPARSE_SIZE)
         super().__init__(_core.BucketHash, dim, bias, seed, tables=tables, bits=bits)
+
+    @property
+    def tables(self) -> int:
+        """The number of tables."""
+        return self.active
+
+    @property
+    def bits(self) -> int:  # type: ignore[override]
+        """The number of signs that pick a table's row."""
+        return _BitCount(self._arguments["bits"])
+
+
+class _BitCount(int):
+    """`BucketHash.bits` hides the method of dense hashes, and explains that if it is called."""
+
+    def __call__(self, keys: Any) -> NoReturn:
+        raise TypeError("bits() needs a dense hash, and BucketHash is sparse: use entries()")

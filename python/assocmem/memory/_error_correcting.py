@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem import _core
-from assocmem._inputs.arrays import Array, as_numbers, contiguous, require_finite
+from assocmem._inputs.arrays import Array, as_numbers, require_finite
+from assocmem._inputs.keys import read_values
 from assocmem._inputs.scalars import check_int, check_seed
-from assocmem._storage import Saveable, State
+from assocmem._inputs.state import is_mapped, saved_array, saved_bits
+from assocmem._storage import Saveable, State, adoptable
 from assocmem.hashing._base import MAX_DIM, Hash, check_hash
 from assocmem.memory._fitting import ConvergenceError
-from assocmem.memory._packed import check_packed
 
 MAX_CODE_BITS = 2**16
 
@@ -92,7 +93,7 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
         keys
             ``(n, hash.dim)``, with entries up to 1e300 in magnitude.
         values
-            ``(n,)`` or ``(n, value_dim)``. They come back in their own type.
+            ``(n,)`` or ``(n, value_dim)``, or a lone value for all. They come back in their own type.
 
         Raises
         ------
@@ -103,13 +104,15 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
         table = table.astype(table.dtype.newbyteorder("="), order="C")
         require_finite(table, "values")
         corrector = _core.Corrector.learn(
-            self._hash._native,
+            self._hash.native,
             self._code_bits,
             self._seed,
-            as_numbers(keys, "keys"),
+            read_values(keys, "keys"),
             table,
             self.value_dim or 0,
         )
+        if table.shape == self._value_shape:
+            table = np.repeat(table[None], len(corrector.learned_as()), axis=0)
         table = table.reshape(-1, *self._value_shape)
         _require_own_values(corrector.learned_as(), table)
         # One assignment, so that another thread sees the old contents or the new.
@@ -121,7 +124,7 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
         Every key recalls one, however unlike the stored keys it is: see `confidence`.
         """
         corrector, table = self._contents
-        indices, _ = corrector.identify(as_numbers(keys, "keys"))
+        indices, _ = corrector.identify(read_values(keys, "keys"))
         return table.take(indices, axis=0)
 
     def confidence(self, keys: ArrayLike) -> Any:
@@ -130,7 +133,7 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
         A stored key has 1. Among n pairs an unrelated key has about
         ``0.5 + sqrt(log(n) / (2 * code_bits))``.
         """
-        _, agreements = self._contents[0].identify(as_numbers(keys, "keys"))
+        _, agreements = self._contents[0].identify(read_values(keys, "keys"))
         return agreements[()]
 
     def __repr__(self) -> str:
@@ -152,17 +155,18 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
 
     @classmethod
     def _from_state(cls, state: State) -> ErrorCorrectingMemory:
-        table = _read_saved(state, "values", None, (1, 2)).copy()
-        weights = _read_saved(state, "weights", np.float32, (2,))
-        centre = _read_saved(state, "centre", np.float64, (1,))
+        hash = check_hash(state["hash"])
+        table = saved_array(state, "values", None, (None,), (None, None)).copy()
+        weights = saved_array(
+            state, "weights", np.float32, (hash.size, None), finite=not is_mapped(state["weights"])
+        )
+        centre = saved_array(state, "centre", np.float64, (None,))
         value_dim = table.shape[1] if table.ndim == 2 else None
         memory = cls.__new__(cls)
-        memory._configure(state["hash"], value_dim, weights.shape[1], state["seed"])
-        hash, bits = memory.hash, memory.code_bits
-        if len(weights) != hash.size:
-            raise ValueError(f"weights must have {hash.size} rows, got shape {weights.shape}")
-        codes = check_packed(state["codes"], "codes", (len(table),), bits)
-        corrector = _core.Corrector.restore(hash._native, bits, centre, codes, weights)
+        bits = weights.shape[1]
+        memory._configure(hash, value_dim, bits, state["seed"])
+        codes = saved_bits(state, "codes", (len(table),), bits)
+        corrector = _core.Corrector.restore(hash.native, bits, centre, codes, adoptable(weights))
         memory._contents = corrector, table
         return memory
 
@@ -177,11 +181,3 @@ def _require_own_values(learned_as: Array, table: Array) -> None:
             "remove one; if they lie on one line through the mean of the keys, give the hash a "
             "bias; otherwise there are too many pairs for the hash's size or for code_bits"
         )
-
-
-def _read_saved(state: State, name: str, dtype: type | None, ranks: tuple[int, ...]) -> Array:
-    array = as_numbers(state[name], name)
-    if array.ndim not in ranks or (dtype is not None and array.dtype != dtype):
-        raise ValueError(f"{name} cannot be {array.dtype} of shape {array.shape}")
-    require_finite(array, name)
-    return contiguous(array, array.dtype)

@@ -21,7 +21,7 @@ class FitReport:
     residual
         The norm of the errors over the norm of the values, in the worst column.
     converged
-        Whether all pairs hold. It can be False only with ``strict=False``.
+        Whether each pair holds to `tol`. It can be False only with ``strict=False``.
     """
 
     iterations: int
@@ -34,8 +34,9 @@ class ConvergenceError(ValueError):
     """`Memory.fit` could not make all pairs hold, and left the weights as they were."""
 
 
-def explain_failure(report: _core.FitReport, pairs: int, size: int, dtype: str) -> ConvergenceError:
+def explain_failure(report: _core.FitReport, size: int, dtype: str) -> ConvergenceError:
     """Return the error for a fit that did not converge, with its likeliest cause."""
+    pairs = report.pairs
     if report.conflict is not None:
         cause = (
             "keys {} and {} share a code (or have opposite ones) but have different values. "
@@ -45,9 +46,12 @@ def explain_failure(report: _core.FitReport, pairs: int, size: int, dtype: str) 
         remedy = (
             "Use dtype=np.float64"
             if dtype == "float32"
-            else "Use a larger tol, and give integers as floats if they need not be exact"
+            else "Use a larger tol, or StaticMap, which keeps any values exactly"
         )
-        cause = f"{dtype} has too little precision for these values. {remedy}"
+        cause = (
+            f"{dtype} has too little precision for these values, of which each must hold to tol "
+            f"and whole numbers must round back. {remedy}"
+        )
     elif report.outcome == "out of iterations" and pairs < size:
         cause = f"max_iter was reached. Raise it, or use a larger size for these {pairs:,} pairs"
     elif pairs > 0.9 * size:

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocmem import _core
-from assocmem._inputs.arrays import as_numbers, as_rows, read_only
+from assocmem._inputs.arrays import as_rows, one_each, read_only
+from assocmem._inputs.keys import read_values
 from assocmem._inputs.scalars import check_int
+from assocmem._inputs.state import saved_bits
 from assocmem._storage import Saveable, State
 from assocmem.hashing._base import MAX_DIM
-from assocmem.memory._packed import check_packed, unpack
 
 
 class Lernmatrix(Saveable, saved_as="Lernmatrix"):
@@ -51,25 +52,22 @@ class Lernmatrix(Saveable, saved_as="Lernmatrix"):
     @property
     def weights(self) -> NDArray[np.bool_]:
         """A read-only copy of the links, ``(key_dim, value_dim)``. Its mean is the fill."""
-        return read_only(unpack(self._state()["links"], self._value_dim))
+        packed = self._state()["links"].view(np.uint8)
+        return read_only(np.unpackbits(packed, -1, self._value_dim, bitorder="little").view(bool))
 
     def store(self, keys: ArrayLike, values: ArrayLike) -> None:
         """Link the ones of each key, ``(n, key_dim)``, to those of its value, ``(n, value_dim)``.
 
-        Both hold booleans, or 0 and 1. A lone pair needs no batch axis.
+        Both hold booleans, or 0 and 1. A lone pair needs no batch axis, and a lone value serves
+        all keys.
         """
-        inputs, key_batch = as_rows(as_numbers(keys, "keys"), "keys", self._key_dim)
-        outputs, value_batch = as_rows(as_numbers(values, "values"), "values", self._value_dim)
-        if key_batch != value_batch:
-            raise ValueError(
-                f"values must have shape {(*key_batch, self._value_dim)} to match the keys, "
-                f"got shape {(*value_batch, self._value_dim)}"
-            )
-        self._native.store(inputs, outputs)
+        inputs, key_batch = as_rows(read_values(keys, "keys"), "keys", self._key_dim)
+        outputs = one_each(read_values(values), "values", key_batch, (self._value_dim,))
+        self._native.store(inputs, outputs.reshape(-1, self._value_dim))
 
     def recall(self, keys: ArrayLike) -> NDArray[np.bool_]:
         """Return the outputs: ``(n, value_dim)``, without n for a lone key."""
-        cues, batch_shape = as_rows(as_numbers(keys, "keys"), "keys", self._key_dim)
+        cues, batch_shape = as_rows(read_values(keys, "keys"), "keys", self._key_dim)
         return self._native.recall(cues).reshape(*batch_shape, self._value_dim)
 
     def __repr__(self) -> str:
@@ -81,9 +79,9 @@ class Lernmatrix(Saveable, saved_as="Lernmatrix"):
 
     @classmethod
     def _from_state(cls, state: State) -> Lernmatrix:
-        key_dim, value_dim = len(state["links"]), check_int(state["value_dim"], "value_dim")
-        links = check_packed(state["links"], "links", (key_dim,), value_dim)
+        value_dim = check_int(state["value_dim"], "value_dim")
+        links = saved_bits(state, "links", (None,), value_dim)
         matrix = cls.__new__(cls)
-        Lernmatrix.__init__(matrix, key_dim, value_dim)
+        Lernmatrix.__init__(matrix, len(links), value_dim)
         matrix._native.set_words(links)
         return matrix

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from assocmem import _core
-from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, contiguous, require_finite
+from assocmem._inputs.arrays import Array, as_array, as_numbers, as_rows, require_finite
 from assocmem._inputs.keys import read_values
-from assocmem._inputs.scalars import check_float, check_int
-from assocmem._storage import Saveable, State
+from assocmem._inputs.scalars import check_dtype, check_flag, check_float, check_int
+from assocmem._inputs.state import is_mapped, saved_array
+from assocmem._storage import Saveable, State, adoptable
 from assocmem.hashing._base import Hash, check_hash, read_keys
 from assocmem.memory._fitting import FitReport, explain_failure, progress_bar
 
@@ -29,7 +30,7 @@ class Memory(Saveable, saved_as="Memory"):
     value_dim
         The length of a value, at most 2**24, or None for scalar values.
     dtype
-        float32, for values up to 1e30 in magnitude, or float64, up to 1e290.
+        float32 (also for None), for values up to 1e30 in magnitude, or float64, up to 1e290.
 
     Examples
     --------
@@ -40,15 +41,18 @@ class Memory(Saveable, saved_as="Memory"):
     """
 
     def __init__(
-        self, hash: Hash, value_dim: int | None = None, *, dtype: DTypeLike = np.float32
+        self, hash: Hash, value_dim: int | None = None, *, dtype: DTypeLike | None = np.float32
+    ) -> None:
+        self._build(hash, value_dim, check_dtype(dtype, np.float32))
+
+    def _build(
+        self, hash: Hash, value_dim: int | None, dtype: np.dtype[Any], *weights: Array
     ) -> None:
         self._hash = check_hash(hash)
         self._value_dim = 0 if value_dim is None else check_int(value_dim, "value_dim")
-        self._dtype = np.dtype(dtype)
-        if self._dtype not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float32 or float64, got {self._dtype}")
-        native = _core.Memory32 if self._dtype == np.float32 else _core.Memory64
-        self._native = native(hash.native, self._value_dim or 1)
+        self._dtype = dtype
+        native = _core.Memory32 if dtype == np.float32 else _core.Memory64
+        self._native = native(hash.native, self._value_dim or 1, *weights)
 
     @property
     def hash(self) -> Hash:
@@ -72,6 +76,7 @@ class Memory(Saveable, saved_as="Memory"):
 
     def recall(self, keys: Any) -> Any:
         """Return the values: ``(n,)`` or ``(n, value_dim)``, without n for a lone key."""
+        # The core first tries the input as it is, which matters in a loop over lone keys.
         values = self._native.recall(keys, self._value_dim, False)
         if values is None:
             values = self._native.recall(read_keys(self._hash, keys), self._value_dim, True)
@@ -82,13 +87,13 @@ class Memory(Saveable, saved_as="Memory"):
     ) -> None:
         """Store pairs one after another: ``weights += rate * outer(b, y - b @ weights) / active``.
 
-        At rate 1 each pair holds exactly when it is stored, and adds a little noise to the
-        earlier ones. To make a whole set hold, use `fit`.
+        This is the Kaczmarz method. At rate 1 each pair holds exactly when it is stored, and adds
+        a little noise to the earlier ones. To make a whole set hold, use `fit`.
 
         Parameters
         ----------
         keys, values
-            One value for each key.
+            One value for each key, or a lone value for all.
         rate
             The share of the error to correct: at least 0 and below 2.
         where
@@ -103,8 +108,7 @@ class Memory(Saveable, saved_as="Memory"):
         array([0., 7.], dtype=float32)
         """
         if where is not None:
-            values = as_numbers(values, "values")
-            where = _read_mask(where, values.shape)
+            values, where = _read_masked(read_values(values), where, self._value_dim)
         if type(rate) is not float:
             rate = check_float(rate, "rate")
         if not self._native.store(keys, values, self._value_dim, rate, where, False):
@@ -127,13 +131,13 @@ class Memory(Saveable, saved_as="Memory"):
         Parameters
         ----------
         keys, values
-            One value for each key. Values of an integer type must also each round back to
-            themselves.
+            One value for each key, or a lone value for all.
         tol
-            The norm of error allowed in each column, over the norm of its values. By default 1e-4
-            in float32 and 1e-10 in float64.
+            A pair holds if each of its values is off by at most `tol` times the larger of its own
+            magnitude and its column's median magnitude, and whole numbers round back to
+            themselves. By default 1e-4 in float32 and 1e-10 in float64.
         max_iter
-            The most steps of conjugate gradients.
+            The most steps of conjugate gradients (CGLS).
         warm_start
             Change the present weights as little as possible, instead of starting from zero.
         strict
@@ -149,15 +153,15 @@ class Memory(Saveable, saved_as="Memory"):
         default_tol = 1e-4 if self._dtype == np.float32 else 1e-10
         tol = default_tol if tol is None else check_float(tol, "tol", above=0)
         max_iter = check_int(max_iter, "max_iter")
+        warm_start, strict = check_flag(warm_start, "warm_start"), check_flag(strict, "strict")
         batch, array = read_keys(self._hash, keys), read_values(values)
-        with progress_bar(progress) as show:
+        with progress_bar(check_flag(progress, "progress")) as show:
             report = self._native.fit(
-                batch, array, self._value_dim, tol, max_iter, bool(warm_start), bool(strict), show
+                batch, array, self._value_dim, tol, max_iter, warm_start, strict, show
             )
         converged = report.outcome == "converged"
         if strict and not converged:
-            pairs = array.size // (self._value_dim or 1)
-            raise explain_failure(report, pairs, self._hash.size, self._dtype.name)
+            raise explain_failure(report, self._hash.size, self._dtype.name)
         return FitReport(report.iterations, report.max_error, report.residual, converged)
 
     def complete(self, cues: ArrayLike, *, steps: int = 8) -> Array:
@@ -202,15 +206,24 @@ class Memory(Saveable, saved_as="Memory"):
 
     @classmethod
     def _from_state(cls, state: State) -> Memory:
-        hash, weights = check_hash(state["hash"]), state["weights"]
-        value_dim = weights.shape[1] if weights.ndim == 2 else None
-        if weights.shape != _weight_shape(hash, value_dim):
-            raise ValueError(f"weights must have {hash.size} rows, got shape {weights.shape}")
-        require_finite(weights, "weights")
+        size = check_hash(state["hash"]).size
+        weights = saved_array(
+            state,
+            "weights",
+            (np.float32, np.float64),
+            (size,),
+            (size, None),
+            finite=not is_mapped(state["weights"]),
+        )
         memory = cls.__new__(cls)
-        Memory.__init__(memory, hash, value_dim, dtype=weights.dtype)
-        memory._native.set_weights(contiguous(weights, weights.dtype))
+        value_dim = weights.shape[1] if weights.ndim == 2 else None
+        memory._build(state["hash"], value_dim, weights.dtype, adoptable(weights))
         return memory
+
+
+def memory_from_weights(hash: Hash, weights: Array) -> Memory:
+    """Return a memory with a copy of these float32 or float64 weights."""
+    return Memory._from_state({"hash": hash, "weights": weights})
 
 
 def _weight_shape(hash: Hash, value_dim: int | None) -> tuple[int, ...]:
@@ -223,13 +236,18 @@ def _to_signs(values: Array) -> Array:
     return signs
 
 
-def _read_mask(where: ArrayLike, shape: tuple[int, ...]) -> Array:
+def _read_masked(values: Array, where: ArrayLike, value_dim: int) -> tuple[Array, Array]:
+    """Return the values and the mask in one shape."""
     mask = as_array(where, "where")
     if mask.dtype != bool and mask.size:
         raise TypeError(f"where must hold booleans, got dtype {mask.dtype}")
+    if mask.shape == values.shape:
+        return values, mask
     try:
-        return mask if mask.shape == shape else np.broadcast_to(mask, shape)
+        if values.ndim == bool(value_dim) < mask.ndim:  # a lone value, and a mask for each key
+            values = np.broadcast_to(values, mask.shape[: mask.ndim - values.ndim] + values.shape)
+        return values, np.broadcast_to(mask, values.shape)
     except ValueError:
         raise ValueError(
-            f"where must broadcast to the values' shape {shape}, got shape {mask.shape}"
+            f"where must broadcast to the values' shape {values.shape}, got shape {mask.shape}"
         ) from None
