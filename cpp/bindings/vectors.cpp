@@ -1,7 +1,131 @@
-#include "bindings/support.hpp"
+#include "bindings/batches.hpp"
+#include "bindings/labels.hpp"
+#include "vectors/vector_memory.hpp"
 
 namespace assocmem::bindings {
+namespace {
 
-void register_vectors(py::module_& /*module*/) {}
+using vectors::VectorMemory;
+
+// Reads a lone id, or what `assocmem._inputs.ids.read_ids` returns.
+Labels read_ids(py::handle ids, const char* name) {
+    if (PyList_Check(ids.ptr())) return read_labels(py::reinterpret_borrow<py::list>(ids), name);
+    Labels labels;
+    if (is_plain_array(ids)) {
+        const auto numbers = ids.cast<Array<std::int64_t>>();
+        labels.numbers().assign(numbers.data(), numbers.data() + numbers.size());
+    } else {
+        labels.push_back(NodeArgument(ids, name).label);
+    }
+    return labels;
+}
+
+vectors::Options vector_options(std::size_t dim, std::size_t bits, int metric, std::uint64_t seed,
+                                bool centred) {
+    return {dim, bits, static_cast<vectors::Metric>(metric), seed, centred};
+}
+
+void store_vectors(VectorMemory& memory, py::handle ids, const py::array& vectors) {
+    const Labels labels = read_ids(ids, "ids");
+    const MatrixBatch rows = read_matrix(vectors, true);
+    const WithoutGil released;
+    memory.store(labels, rows.matrix);
+}
+
+py::tuple recall_vectors(const VectorMemory& memory, const py::array& queries, std::size_t k,
+                         py::handle among) {
+    const MatrixBatch rows = read_matrix(queries, true);
+    const std::optional<Labels> allowed =
+        among.is_none() ? std::nullopt : std::optional(read_ids(among, "among"));
+    vectors::Matches matches =
+        without_gil([&] { return memory.recall(rows.matrix, k, allowed ? &*allowed : nullptr); });
+    Shape shape(queries.shape(), queries.shape() + queries.ndim());
+    shape.back() = static_cast<py::ssize_t>(matches.k);
+    py::array ids = to_array(std::move(matches.ids), matches.among_texts);
+    return py::make_tuple(ids.reshape(shape), Array<float>(shape, matches.scores.data()));
+}
+
+Array<float> score_vectors(const VectorMemory& memory, const py::array& queries, py::handle ids) {
+    const MatrixBatch rows = read_matrix(queries, true);
+    const Labels labels = read_ids(ids, "ids");
+    return filled<float>({rows.matrix.rows, labels.size()},
+                         [&](float* out) { memory.score(rows.matrix, labels, out); });
+}
+
+Array<float> reconstruct_vectors(const VectorMemory& memory, py::handle ids) {
+    const Labels labels = read_ids(ids, "ids");
+    return filled<float>({labels.size(), memory.options().dim},
+                         [&](float* out) { memory.reconstruct(labels, out); });
+}
+
+py::dict vector_contents(const VectorMemory& memory) {
+    vectors::Contents<Buffer> contents = without_gil([&] { return memory.contents(); });
+    py::dict state;
+    state["counts"] = to_array(std::move(contents.counts));
+    state["centres"] = to_array(std::move(contents.centres));
+    state["residuals"] = to_array(std::move(contents.residuals));
+    state["statistics"] = to_array(std::move(contents.statistics));
+    state["current"] = contents.current;
+    state["coarse"] = to_array(std::move(contents.coarse));
+    state["fine"] = to_array(std::move(contents.fine));
+    state["ids"] = to_array(std::move(contents.ids), false);
+    return state;
+}
+
+template <class T>
+Buffer<T> copy_saved(const py::dict& state, const char* name) {
+    const auto array = state[name].cast<Array<T>>();
+    return {array.data(), array.data() + array.size()};
+}
+
+std::unique_ptr<VectorMemory> restore_vectors(const VectorMemory& empty, const py::dict& state) {
+    vectors::Contents<Storage> contents{
+        copy_saved<std::int64_t>(state, "counts"),
+        copy_saved<float>(state, "centres"),
+        copy_saved<float>(state, "residuals"),
+        copy_saved<float>(state, "statistics"),
+        state["current"].cast<std::size_t>(),
+        adopt(state["coarse"].cast<Array<std::uint32_t>>()),
+        adopt(state["fine"].cast<Array<std::uint8_t>>()),
+        read_ids(state["ids"], "ids"),
+    };
+    const WithoutGil released;
+    return std::make_unique<VectorMemory>(empty.options(), std::move(contents));
+}
+
+}  // namespace
+
+void register_vectors(py::module_& module) {
+    const py::call_guard<WithoutGil> released;
+    py::class_<VectorMemory>(module, "VectorMemory")
+        .def(py::init([](std::size_t dim, std::size_t bits, int metric, std::uint64_t seed,
+                         bool centred) {
+            return std::make_unique<VectorMemory>(vector_options(dim, bits, metric, seed, centred));
+        }))
+        .def("size", &VectorMemory::size, released)
+        .def("nbytes", &VectorMemory::nbytes, released)
+        .def("merge", &VectorMemory::merge, released)
+        .def("store", &store_vectors)
+        .def("recall", &recall_vectors)
+        .def("score", &score_vectors)
+        .def("reconstruct", &reconstruct_vectors)
+        .def("contents", &vector_contents)
+        .def("with_contents", &restore_vectors)
+        .def("ids",
+             [](const VectorMemory& memory) {
+                 return to_array(without_gil([&] { return memory.ids(); }), false);
+             })
+        .def("contains",
+             [](const VectorMemory& memory, py::handle ids) {
+                 const Labels labels = read_ids(ids, "ids");
+                 return filled<bool>({labels.size()},
+                                     [&](bool* out) { memory.contains(labels, out); });
+             })
+        .def("remove", [](VectorMemory& memory, py::handle ids) {
+            const Labels labels = read_ids(ids, "ids");
+            const WithoutGil without;
+            memory.remove(labels);
+        });
+}
 
 }  // namespace assocmem::bindings
