@@ -14,6 +14,16 @@ inline bool is_aligned(const pybind11::array& array) {
     return (array.flags() & pybind11::detail::npy_api::NPY_ARRAY_ALIGNED_) != 0;
 }
 
+// A new C-ordered array. The public constructors allocate vectors, which a short call notices.
+inline pybind11::array empty_like(const pybind11::array& x) {
+    const auto& numpy = pybind11::detail::npy_api::get();
+    PyObject* array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, x.dtype().release().ptr(),
+                                                  static_cast<int>(x.ndim()), x.shape(), nullptr,
+                                                  nullptr, 0, nullptr);
+    if (array == nullptr) throw pybind11::error_already_set();
+    return pybind11::reinterpret_steal<pybind11::array>(array);
+}
+
 inline pybind11::object numpy_scalar(const void* value, const pybind11::dtype& dtype) {
     return pybind11::reinterpret_steal<pybind11::object>(
         pybind11::detail::npy_api::get().PyArray_Scalar_(const_cast<void*>(value), dtype.ptr(),

@@ -1,162 +1,135 @@
-// These functions take the user's own arguments, so that a short call spends no time in Python.
-// They return None for all but dense arrays, and Python then converts them or says what is wrong.
-#include <algorithm>
+// Each map has two bindings. The `dense` one takes the user's own arguments, so that a short call
+// spends no time in Python, and returns None for all but dense floats. The other takes any layout,
+// once Python has checked the arguments.
 #include <bit>
 #include <cmath>
-#include <optional>
 
-#include "bindings/support.hpp"
-#include "transform/fwht.hpp"
-#include "transform/ordering.hpp"
-#include "transform/rotation.hpp"
+#include "bindings/transform_arrays.hpp"
+#include "runtime/float_mode.hpp"
+#include "transform/strided.hpp"
 
 namespace assocmem::bindings {
 namespace {
 
-using NumPy = py::detail::npy_api;
-
-// NumPy writes the native byte order in more than one way, but the other in just this one.
-constexpr char swapped = std::endian::native == std::endian::little ? '>' : '<';
-
 // Shorter calls keep the GIL: they end sooner than it changes hands.
 constexpr py::ssize_t brief_bytes = 16 << 10;
 
-// `object`, if it is a plain ndarray that is C-ordered, aligned and in native byte order.
-std::optional<py::array> as_dense(py::handle object) {
-    if (Py_TYPE(object.ptr()) != NumPy::get().PyArray_Type_) return {};
-    auto array = py::reinterpret_borrow<py::array>(object);
-    constexpr int wanted = NumPy::NPY_ARRAY_C_CONTIGUOUS_ | NumPy::NPY_ARRAY_ALIGNED_;
-    if ((array.flags() & wanted) != wanted || array.dtype().byteorder() == swapped) return {};
-    return array;
+template <class Call>
+void run_for(const py::array& result, const Call& call) {
+    if (result.nbytes() > brief_bytes) return without_gil(call);
+    const DefaultFloatMode float_mode;
+    call();
 }
 
-// py::array's constructors allocate vectors, which a short call would notice.
-py::array empty_like(const py::array& x) {
-    const NumPy& numpy = NumPy::get();
-    PyObject* array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, x.dtype().release().ptr(),
-                                                  static_cast<int>(x.ndim()), x.shape(), nullptr,
-                                                  nullptr, 0, nullptr);
-    return py::reinterpret_steal<py::array>(checked(array).release());
-}
-
-// `out` if the core can write there what it reads from `x`, and a new array for None.
-std::optional<py::array> as_destination(py::handle out, const py::array& x) {
-    if (out.is_none()) return empty_like(x);
-    if (out.is(x)) return x.writeable() ? std::optional(x) : std::nullopt;
-    auto array = as_dense(out);
-    if (!array || !array->writeable() ||
-        array->dtype().normalized_num() != x.dtype().normalized_num() ||
-        !std::equal(x.shape(), x.shape() + x.ndim(), array->shape(),
-                    array->shape() + array->ndim())) {
-        return {};
-    }
-    const std::intptr_t distance =
-        reinterpret_cast<std::intptr_t>(array->data()) - reinterpret_cast<std::intptr_t>(x.data());
-    return distance == 0 || std::abs(distance) >= x.nbytes() ? array : std::nullopt;
-}
-
-// The shape in real numbers, if `axis` is an axis of `x` whose length is a power of two.
-std::optional<AxisShape> shape_along(const py::array& x, py::handle axis) {
-    if (!PyLong_CheckExact(axis.ptr())) return {};
-    int overflow = 0;
-    py::ssize_t index = PyLong_AsLongAndOverflow(axis.ptr(), &overflow);
-    if (index < 0) index += x.ndim();
-    if (overflow != 0 || index < 0 || index >= x.ndim()) return {};
-    AxisShape shape{1, static_cast<std::size_t>(x.shape()[index]),
-                    x.dtype().kind() == 'c' ? 2U : 1U};
-    for (py::ssize_t i = 0; i < index; ++i) shape.outer *= x.shape()[i];
-    for (py::ssize_t i = index + 1; i < x.ndim(); ++i) shape.inner *= x.shape()[i];
-    return std::has_single_bit(shape.length) ? std::optional(shape) : std::nullopt;
-}
-
-template <class T, class Call>
-py::object fill_as(const py::array& x, py::handle out, const Call& call) {
-    auto result = as_destination(out, x);
+// Runs call(source, destination) on the real numbers of a dense `x`.
+template <class Call>
+py::object fill_dense(const py::array& x, py::handle out, const Call& call) {
+    auto result = as_dense_destination(out, x);
     if (!result) return py::none();
-    const auto* source = static_cast<const T*>(x.data());
-    auto* destination = static_cast<T*>(result->mutable_data());
-    if (x.nbytes() <= brief_bytes) {
-        call(source, destination);
-    } else {
-        const WithoutGil released;
-        call(source, destination);
-    }
+    const char type = x.dtype().char_();
+    const void* source = x.data();
+    void* destination = result->mutable_data();
+    run_for(x, [&] {
+        if (type == 'f' || type == 'F') {
+            call(static_cast<const float*>(source), static_cast<float*>(destination));
+        } else {
+            call(static_cast<const double*>(source), static_cast<double*>(destination));
+        }
+    });
     return *std::move(result);
 }
 
-// Runs call(source, destination) on the real numbers of a float or complex `x`.
-template <class Call>
-py::object fill(const py::array& x, py::handle out, const Call& call) {
-    const int type = x.dtype().num();
-    const bool is_single = type == NumPy::NPY_FLOAT_ || type == NumPy::NPY_CFLOAT_;
-    const bool is_double = type == NumPy::NPY_DOUBLE_ || type == NumPy::NPY_CDOUBLE_;
-    if (is_single) return fill_as<float>(x, out, call);
-    if (is_double) return fill_as<double>(x, out, call);
-    return py::none();
+std::optional<py::ssize_t> as_small_int(py::handle object) {
+    if (!PyLong_CheckExact(object.ptr())) return {};
+    int overflow = 0;
+    const long value = PyLong_AsLongAndOverflow(object.ptr(), &overflow);
+    return overflow == 0 ? std::optional<py::ssize_t>(value) : std::nullopt;
 }
 
-// Divides the transform by sqrt(length) to the given power: 0, 1 or 2.
-py::object transform_floats(py::handle x, py::handle out, py::handle axis, int power) {
+// The shape in real numbers, if `axis` is an axis of `x` that splits into runs of a power of two.
+std::optional<AxisShape> shape_along(const py::array& x, py::handle axis, py::handle block) {
+    py::ssize_t index = as_small_int(axis).value_or(x.ndim());
+    if (index < 0) index += x.ndim();
+    if (index < 0 || index >= x.ndim()) return {};
+    const auto whole = static_cast<std::size_t>(x.shape()[index]);
+    const std::size_t length = block.is_none() ? whole : as_small_int(block).value_or(0);
+    if (!std::has_single_bit(length) || length > whole || (whole & (length - 1)) != 0) return {};
+    AxisShape shape{whole >> std::countr_zero(length), length, x.dtype().kind() == 'c' ? 2U : 1U};
+    for (py::ssize_t i = 0; i < index; ++i) shape.outer *= x.shape()[i];
+    for (py::ssize_t i = index + 1; i < x.ndim(); ++i) shape.inner *= x.shape()[i];
+    return shape;
+}
+
+// 1 / sqrt(length) to the given power: 0, 1 or 2.
+double scale_for(std::size_t length, int power) {
+    const double inverse = power == 0 ? 1 : 1 / static_cast<double>(length);
+    return power == 1 ? std::sqrt(inverse) : inverse;
+}
+
+py::object transform_dense(py::handle x, py::handle out, py::handle axis, py::handle block,
+                           int power) {
     const auto array = as_dense(x);
-    const auto shape = array ? shape_along(*array, axis) : std::nullopt;
+    const auto shape = array ? shape_along(*array, axis, block) : std::nullopt;
     if (!shape) return py::none();
-    const double inverse = power == 0 ? 1 : 1 / static_cast<double>(shape->length);
-    const double scale = power == 1 ? std::sqrt(inverse) : inverse;
-    return fill(*array, out, [&]<class T>(const T* source, T* destination) {
-        fwht(source, destination, *shape, static_cast<T>(scale));
+    return fill_dense(*array, out, [&]<class T>(const T* source, T* destination) {
+        fwht(source, destination, *shape, static_cast<T>(scale_for(shape->length, power)));
     });
 }
 
-py::object transform_integers(py::handle x, py::handle out, py::handle axis) {
-    const auto array = as_dense(x);
-    const auto shape = array ? shape_along(*array, axis) : std::nullopt;
-    if (!shape || array->dtype().normalized_num() != NumPy::NPY_INT64_) return py::none();
-    return fill_as<std::uint64_t>(*array, out, [&](const auto* source, auto* destination) {
-        fwht(source, destination, *shape);
+void transform_strided(const py::array& source, py::array destination, py::ssize_t axis,
+                       std::size_t block, const Factor* factor, int power, int ordering) {
+    const Lines lines = lines_along(source, destination, axis);
+    const std::size_t order = factor != nullptr ? factor->order() : 1;
+    if (block % order != 0 || !std::has_single_bit(block / order) ||
+        lines.axis.length % block != 0 || ordering < 0 || ordering > (factor != nullptr ? 0 : 2)) {
+        throw py::value_error("the length, the block, the factor and the ordering do not match");
+    }
+    run_for(destination, [&] {
+        transform_lines(lines.runs(block),
+                        {factor, static_cast<Ordering>(ordering), scale_for(block, power)});
     });
 }
 
-// Takes a dense result of the transform, and an `out` that is None or another array.
-py::object reorder_transform(const py::array& natural, py::handle out, py::handle axis,
-                             bool by_sequency) {
-    const auto shape = as_dense(natural) ? shape_along(natural, axis) : std::nullopt;
-    if (!shape) return py::none();
-    const auto call = [&](const auto* source, auto* destination) {
-        reorder(source, destination, *shape, by_sequency ? Ordering::sequency : Ordering::dyadic);
-    };
-    return natural.dtype().normalized_num() == NumPy::NPY_INT64_
-               ? fill_as<std::uint64_t>(natural, out, call)
-               : fill(natural, out, call);
-}
-
-template <bool forward>
-py::object rotate(const Rotation& rotation, py::handle x, py::handle out) {
+py::object rotate_dense(const Rotation& rotation, py::handle x, py::handle out, bool forward) {
     const auto array = as_dense(x);
     const auto dim = static_cast<py::ssize_t>(rotation.dim());
     if (!array || array->ndim() == 0 || array->shape(array->ndim() - 1) != dim ||
         array->dtype().kind() != 'f') {
         return py::none();
     }
-    const std::size_t count = array->size() / dim;
-    return fill(*array, out, [&](const auto* source, auto* destination) {
-        forward ? rotation.apply(source, destination, count)
-                : rotation.invert(source, destination, count);
+    const std::size_t count = array->size() / rotation.block();
+    return fill_dense(*array, out, [&](const auto* source, auto* destination) {
+        rotation.map_blocks(source, destination, count, forward);
     });
+}
+
+void rotate_strided(const Rotation& rotation, const py::array& source, py::array destination,
+                    py::ssize_t axis, bool forward) {
+    const Lines lines = lines_along(source, destination, axis);
+    if (lines.axis.length != rotation.dim() || lines.destination_type == Scalar::int64) {
+        throw py::value_error("expected floats, with the rotation's dim along the axis");
+    }
+    run_for(destination, [&] { rotate_lines(lines, rotation, forward); });
 }
 
 }  // namespace
 
 void register_transform(py::module_& module) {
-    module.def("transform_floats", &transform_floats);
-    module.def("transform_integers", &transform_integers);
-    module.def("reorder_transform", &reorder_transform);
+    py::class_<Factor>(module, "HadamardFactor")
+        .def(py::init(
+            [](const Array<std::int8_t>& signs) { return Factor(view(signs), signs.shape(0)); }))
+        .def_property_readonly("order", &Factor::order);
+    module.def("check_out", [](const py::array& out, const std::vector<py::ssize_t>& shape,
+                               const py::dtype& dtype) { check_out(out, shape, dtype); });
+    module.def("transform_dense", &transform_dense);
+    module.def("transform_strided", &transform_strided);
     py::class_<Rotation>(module, "Rotation")
-        .def(py::init<std::size_t, std::uint64_t>())
+        .def(py::init<std::size_t, std::uint64_t, std::size_t>())
         .def_readonly_static("max_dim", &Rotation::max_dim)
         .def_property_readonly("dim", &Rotation::dim)
         .def_property_readonly("seed", &Rotation::seed)
-        .def("apply", &rotate<true>)
-        .def("invert", &rotate<false>);
+        .def("rotate_dense", &rotate_dense)
+        .def("rotate_strided", &rotate_strided);
 }
 
 }  // namespace assocmem::bindings

@@ -1,4 +1,4 @@
-// Random projections of vectors, by chained rounds of sign flips and Hadamard transforms.
+// The structured projection of keys, from a seed.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,11 @@
 
 #include "hashing/keys.hpp"
 #include "runtime/buffer.hpp"
+#include "transform/structured_projection.hpp"
 
 namespace assocmem {
 
-// A key, followed by `bias` unless that is zero, is padded to a block: a power of two, at least 64.
-// Each round rotates the block. The first few only mix, so that sparse and constant keys project
-// like any others; each later one yields a block of projections.
+// What is projected is the key, followed by `bias` unless that is zero.
 class Projections {
   public:
     Projections(std::size_t dim, std::size_t count, double bias, std::uint64_t seed);
@@ -30,7 +29,7 @@ class Projections {
         std::size_t first, count;  // which projections these are; the last round may have fewer
     };
 
-    std::size_t block() const { return block_; }
+    std::size_t block() const { return shape_.block; }
 
     // Takes the keys [begin, end) through every round, in groups that fit the first-level cache.
     void run(const Keys& keys, std::size_t begin, std::size_t end,
@@ -42,7 +41,8 @@ class Projections {
   private:
     float complete(const Keys& keys, std::size_t key, float* block) const;
 
-    std::size_t dim_, count_, block_, mixing_rounds_;
+    std::size_t dim_;
+    ProjectionShape shape_;
     double bias_;
     Buffer<float> flips_;  // a block of +-1/sqrt(block) for each round
 };

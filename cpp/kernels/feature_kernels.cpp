@@ -44,8 +44,8 @@ ASSOCMEM_INLINE Vector<T> fraction(Vector<T> turns) {
 }
 
 template <class T>
-void waves(const T* block, const T* frequencies, const T* phases, std::size_t count, T amplitude,
-           T* cosines, T* sines) {
+void sincos(const T* block, const T* frequencies, const T* phases, std::size_t count, T amplitude,
+            T* cosines, T* sines) {
     for (std::size_t at = 0; at < count; at += lanes<T>) {
         const Vector<T> x =
             fraction<T>(multiply_add(load(block + at), load(frequencies + at), load(phases + at)));
@@ -61,7 +61,7 @@ void waves(const T* block, const T* frequencies, const T* phases, std::size_t co
 }
 
 template <class T>
-constexpr FeatureSteps<T> steps = {rotate<T>, waves<T>};
+constexpr FeatureSteps<T> steps = {rotate<T>, sincos<T>};
 
 }  // namespace
 

@@ -13,8 +13,8 @@ struct FeatureSteps {
 
     // Writes amplitude * cos and sin of 2 pi (x * frequency + phase) for the first `count` entries
     // x of a block. The inputs are read in whole vectors. `sines` may be null.
-    void (*waves)(const T* block, const T* frequencies, const T* phases, std::size_t count,
-                  T amplitude, T* cosines, T* sines);
+    void (*sincos)(const T* block, const T* frequencies, const T* phases, std::size_t count,
+                   T amplitude, T* cosines, T* sines);
 };
 
 struct FeatureKernels : FeatureSteps<float>, FeatureSteps<double> {

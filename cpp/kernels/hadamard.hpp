@@ -23,8 +23,8 @@ constexpr std::size_t far_radix = 8;
 struct PlainPasses {
     // The stages inside a vector run if their strides are bits of this.
     static constexpr std::size_t lane_strides = ~std::size_t{0};
-    // Called as the passes go, with amounts that add up to twice the bytes of the row.
-    ASSOCMEM_INLINE void progress(std::size_t /*bytes*/) const {}
+    // Called as the passes go, with amounts that add up to twice the row's length.
+    ASSOCMEM_INLINE void progress(std::size_t /*elements*/) const {}
 };
 
 // Calls body(std::integral_constant) with `value`, a power of two from `least` to `most`.
@@ -63,7 +63,17 @@ ASSOCMEM_INLINE void lane_stages(Vector<T> (&x)[count], std::size_t strides) {
     }
 }
 
-// The stages among each `radix` vectors. A multiply-add subtracts exactly, and on other pipes.
+// A multiply-add subtracts exactly, and on other pipes than the additions.
+template <class T>
+ASSOCMEM_INLINE Vector<T> difference(Vector<T> a, Vector<T> b) {
+    if constexpr (std::is_integral_v<T>) {
+        return a - b;
+    } else {
+        return multiply_add(b, broadcast<T>(-1), a);
+    }
+}
+
+// The stages among each `radix` vectors.
 template <class T, std::size_t radix, std::size_t count>
 ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[count]) {
     if constexpr (radix > 1) {
@@ -74,18 +84,14 @@ ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[count]) {
             const std::size_t i = pair / stride * radix + pair % stride;
             const Vector<T> a = x[i], b = x[i + stride];
             x[i] = a + b;
-            if constexpr (std::is_integral_v<T>) {
-                x[i + stride] = a - b;
-            } else {
-                x[i + stride] = multiply_add(b, broadcast<T>(-1), a);
-            }
+            x[i + stride] = difference<T>(a, b);
         }
     }
 }
 
 // Hides an index of a run-time stride from the compiler, which would otherwise keep a pointer for
 // every vector of a pass and run out of registers.
-ASSOCMEM_INLINE std::size_t hidden(std::size_t at, std::size_t stride) {
+ASSOCMEM_INLINE std::size_t optimisation_barrier(std::size_t at, std::size_t stride) {
     if (!__builtin_constant_p(stride)) __asm__ volatile("" : "+r"(at));
     return at;
 }
@@ -96,32 +102,27 @@ template <class T, std::size_t radix, std::size_t count = radix, class Read, cla
 ASSOCMEM_INLINE void butterflies(std::size_t at, std::size_t stride, std::size_t lane_strides,
                                  const Read& read, const Write& write) {
     Vector<T> x[count];
-    std::size_t from = hidden(at, stride), to = hidden(at, stride);
+    std::size_t from = optimisation_barrier(at, stride), to = optimisation_barrier(at, stride);
     ASSOCMEM_UNROLL
-    for (std::size_t i = 0; i < count; ++i, from = hidden(from + stride, stride)) {
+    for (std::size_t i = 0; i < count; ++i, from = optimisation_barrier(from + stride, stride)) {
         x[i] = in_register(read(from));
     }
     lane_stages<T>(x, lane_strides);
     vector_stages<T, radix>(x);
     ASSOCMEM_UNROLL
-    for (std::size_t i = 0; i < count; ++i, to = hidden(to + stride, stride)) write(to, x[i]);
+    for (std::size_t i = 0; i < count; ++i, to = optimisation_barrier(to + stride, stride))
+        write(to, x[i]);
 }
 
-// Transforms a row whose `length` is a power of two and at least lanes<T>.
+// Transforms a row whose `length` is a power of two above max_radix * lanes<T>.
 //
 // read(i) gives the input vector at element i, and write(i, vector) takes the output; each is
 // called once for every vector. `work` holds `length` elements, and may be where they read or
 // write.
-template <class T, class Read, class Write, class Passes = PlainPasses>
-ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, const Write& write,
-                              Passes&& passes = {}) {
+template <class T, class Read, class Write, class Passes>
+ASSOCMEM_INLINE void long_hadamard(T* work, std::size_t length, const Read& read,
+                                   const Write& write, Passes& passes) {
     const std::size_t vectors = length / lanes<T>;
-    if (vectors <= max_radix) {
-        return with_constant<1, max_radix>(vectors, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
-            passes.progress(2 * radix * vector_bytes);
-            butterflies<T, radix>(0, lanes<T>, passes.lane_strides, read, write);
-        });
-    }
     const auto get = [work](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(work + at); };
     const auto put = [work](std::size_t at, Vector<T> x)
                          ASSOCMEM_INLINE_LAMBDA { store(work + at, x); };
@@ -132,7 +133,7 @@ ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, con
     while (first_radix > max_radix) first_radix /= far_radix;
     with_constant<2, max_radix>(first_radix, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
         for (std::size_t at = 0; at < length; at += max_radix * lanes<T>) {
-            passes.progress(max_radix * vector_bytes);
+            passes.progress(max_radix * lanes<T>);
             butterflies<T, radix, max_radix>(at, lanes<T>, passes.lane_strides, read, put);
         }
     });
@@ -146,11 +147,21 @@ ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, con
     }
     const auto last_pass = [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
         for (std::size_t at = 0; at < stride; at += lanes<T>) {
-            passes.progress(radix * vector_bytes);
+            passes.progress(radix * lanes<T>);
             butterflies<T, radix>(at, stride, 0, get, write);
         }
     };
     with_constant<far_radix, max_radix>(near ? max_radix : far_radix, last_pass);
+}
+
+// The same for any power of two from lanes<T> up.
+template <class T, class Read, class Write>
+ASSOCMEM_INLINE void hadamard(T* work, std::size_t length, const Read& read, const Write& write) {
+    const PlainPasses passes;
+    if (length > max_radix * lanes<T>) return long_hadamard(work, length, read, write, passes);
+    with_constant<1, max_radix>(length / lanes<T>, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        butterflies<T, radix>(0, lanes<T>, PlainPasses::lane_strides, read, write);
+    });
 }
 
 }  // namespace

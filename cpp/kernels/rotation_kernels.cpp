@@ -52,65 +52,76 @@ struct SignedRow {
 };
 
 // Rows that fit the registers cannot afford to look at their length each time.
-template <class T, bool forward, std::size_t length>
+template <class T, bool forward, std::size_t length, bool interleaved = false>
 void transform_short(const Rows<T>& rows, const T* diagonal, Lookahead& ahead) {
     constexpr std::size_t width = smaller(length, lanes<T>);
-    PacedPasses passes(ahead);
+    using Row = SignedRow<T, forward, NarrowVector<T, width>, interleaved>;
+    PacedPasses<T> passes(ahead);
     for_rows(rows, [&](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
-        const SignedRow<T, forward, NarrowVector<T, width>> row{source, destination, diagonal};
-        passes.progress(2 * length * sizeof(T));
-        butterflies<T, length / width>(0, lanes<T>, length - 1, row, row);
-    });
-}
-
-template <class T, bool forward>
-void transform(const Rows<T>& rows, std::size_t length, const T* diagonal, Lookahead& ahead) {
-    if (length <= max_radix * lanes<T>) {
-        return with_constant<1, max_radix * lanes<T>>(length, [&](auto constant) {
-            transform_short<T, forward, constant>(rows, diagonal, ahead);
-        });
-    }
-    alignas(vector_bytes) T spare[block_bytes / sizeof(T)];
-    PacedPasses passes(ahead);
-    for_rows(rows, [&](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
-        const SignedRow<T, forward, WholeVector<T>> row{source, destination, diagonal};
-        hadamard(workspace(source, destination, spare), length, row, row, passes);
-    });
-}
-
-template <class T, bool forward>
-void transform_interleaved(const Rows<T>& rows, std::size_t length, const T* diagonal,
-                           Lookahead& ahead) {
-    PacedPasses passes(ahead, 0);
-    for_rows(rows, [&](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
-        const SignedRow<T, forward, WholeVector<T>, true> row{source, destination, diagonal};
-        hadamard(destination, length * lanes<T>, row, row, passes);
+        const Row row{source, destination, diagonal};
+        passes.progress(2 * length);
+        butterflies<T, length / width>(0, lanes<T>, interleaved ? 0 : length - 1, row, row);
     });
 }
 
 template <class T, bool forward, bool interleaved = false>
+void transform(const Rows<T>& rows, std::size_t items, const T* diagonal, Lookahead& ahead) {
+    constexpr std::size_t item = interleaved ? lanes<T> : 1;
+    const std::size_t length = items * item;
+    if (length <= max_radix * lanes<T>) {
+        return with_constant<item, max_radix * lanes<T>>(length, [&](auto constant) {
+            transform_short<T, forward, constant, interleaved>(rows, diagonal, ahead);
+        });
+    }
+    alignas(vector_bytes) T spare[max_row_bytes / sizeof(T)];
+    PacedPasses<T> passes(ahead, interleaved ? 0 : PlainPasses::lane_strides);
+    for_rows(rows, [&](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
+        const SignedRow<T, forward, WholeVector<T>, interleaved> row{source, destination, diagonal};
+        long_hadamard(workspace(source, destination, spare), length, row, row, passes);
+    });
+}
+
+template <bool forward, class T, class Access, class Signs>
+ASSOCMEM_INLINE void cross_pair(const T* source, T* destination, std::size_t far, T size, Signs d,
+                                Access access) {
+    const auto a = access.get(source), b = access.get(source + far);
+    access.put(destination, forward ? a * size + b * d : (a + b) * size);
+    access.put(destination + far, forward ? a * size - b * d : (a - b) * d);
+}
+
+template <class T, bool forward>
 void cross(const Rows<T>& rows, std::size_t length, const T* diagonal) {
-    constexpr std::size_t element = interleaved ? lanes<T> : 1;
-    const std::size_t half = length / 2 * element, far = length * element - half;
+    const std::size_t half = length / 2, far = length - half;
     const T size = diagonal[0] < 0 ? -diagonal[0] : diagonal[0];
     for_rows(rows, [=](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
         const auto cross_at = [=](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
-            const auto a = access.get(source + at), b = access.get(source + far + at);
-            const auto d = signs_at<interleaved>(diagonal, at, access);
-            access.put(destination + at, forward ? a * size + b * d : (a + b) * size);
-            access.put(destination + far + at, forward ? a * size - b * d : (a - b) * d);
+            cross_pair<forward>(source + at, destination + at, far, size, access.get(diagonal + at),
+                                access);
         };
         if (half >= lanes<T> / 2) return for_vectors(destination, half, cross_at);
         for (std::size_t at = 0; at < half; ++at) cross_at(at, OneLane<T>{});
     });
 }
 
+template <class T, bool forward>
+void cross_interleaved(const Rows<T>& rows, std::size_t length, const T* diagonal) {
+    const std::size_t half = length / 2, far = (length - half) * lanes<T>;
+    const T size = diagonal[0] < 0 ? -diagonal[0] : diagonal[0];
+    for (std::size_t i = 0; i < half; ++i) {
+        const Vector<T> d = broadcast(diagonal[i]);
+        for_rows(rows, [=](const T* source, T* destination) ASSOCMEM_INLINE_LAMBDA {
+            cross_pair<forward>(source + i * lanes<T>, destination + i * lanes<T>, far, size, d,
+                                WholeVector<T>{});
+        });
+    }
+}
+
 template <class T>
 constexpr StepKernels<T> steps{
     multiply<T>,
     {{transform<T, true>, cross<T, true>}, {transform<T, false>, cross<T, false>}},
-    {{transform_interleaved<T, true>, cross<T, true, true>},
-     {transform_interleaved<T, false>, cross<T, false, true>}}};
+    {{transform<T, true, true>, cross_interleaved<T, true>},
+     {transform<T, false, true>, cross_interleaved<T, false>}}};
 
 }  // namespace
 

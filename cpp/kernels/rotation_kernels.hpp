@@ -10,7 +10,7 @@ namespace assocmem {
 template <class T>
 struct StepKernels {
     struct Direction {
-        // H D, for a power of two of at most block_bytes.
+        // H D, for a power of two of at most max_row_bytes.
         void (*transform)(const Rows<T>& rows, std::size_t length, const T* diagonal,
                           Lookahead& ahead);
 

@@ -7,7 +7,7 @@
 namespace assocmem {
 
 // The longest row that a kernel transforms whole. It fits the first-level cache with a copy.
-inline constexpr std::size_t block_bytes = std::size_t{16} << 10;
+inline constexpr std::size_t max_row_bytes = std::size_t{16} << 10;
 
 // `count` rows that start `stride` elements apart. The destination may be the source.
 template <class T>

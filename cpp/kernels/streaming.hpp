@@ -79,13 +79,17 @@ ASSOCMEM_INLINE void for_vectors(const T* destination, std::size_t length, const
 
 // Where the passes over a row keep what is between them. The destination needs no more cache, and
 // out of place it is then first written in order, which memory serves best. Only a misaligned row
-// that is transformed in place does better in the aligned `spare`.
-template <class T>
-ASSOCMEM_INLINE T* workspace(const T* source, T* destination, T* spare) {
-    return source == destination && to_boundary(destination) != 0 ? spare : destination;
+// that is transformed in place does better in the aligned `spare`, which a narrower type needs.
+template <class T, class Stored>
+ASSOCMEM_INLINE T* workspace(const Stored* source, Stored* destination, T* spare) {
+    if constexpr (std::is_same_v<T, Stored>) {
+        if (source != destination || to_boundary(destination) == 0) return destination;
+    }
+    return spare;
 }
 
-// Passes that prefetch. They work on a copy of the Lookahead, which can stay in registers.
+// Passes that prefetch an array of T. Their copy of the Lookahead can stay in registers.
+template <class T>
 class PacedPasses {
   public:
     const std::size_t lane_strides;
@@ -95,8 +99,9 @@ class PacedPasses {
         : lane_strides(strides), shared_(shared), ahead_(shared) {}
     ASSOCMEM_INLINE ~PacedPasses() { shared_.moved = ahead_.moved; }
 
-    ASSOCMEM_INLINE void progress(std::size_t bytes) {
+    ASSOCMEM_INLINE void progress(std::size_t elements) {
         if (ahead_.pace == 0) return;
+        const std::size_t bytes = elements * sizeof(T);
         const std::uintptr_t next = ahead_.origin + ahead_.moved / Lookahead::unit;
         prefetch(next, bytes);
         if (ahead_.to_destination != 0) prefetch(next + ahead_.to_destination, bytes);

@@ -21,13 +21,13 @@ void transpose(const T* source, std::size_t source_stride, std::size_t rows, std
                             to = column * destination_stride + row;
                 ASSOCMEM_UNROLL
                 for (std::size_t i = 0; i < lanes<T>;
-                     ++i, from = hidden(from + source_stride, source_stride)) {
+                     ++i, from = optimisation_barrier(from + source_stride, source_stride)) {
                     x[i] = i < height ? in.get(source + from) : Vector<T>{};
                 }
                 transpose_square<T>(x);
                 ASSOCMEM_UNROLL
                 for (std::size_t i = 0; i < lanes<T>;
-                     ++i, to = hidden(to + destination_stride, destination_stride)) {
+                     ++i, to = optimisation_barrier(to + destination_stride, destination_stride)) {
                     if (i < width) out.put(destination + to, x[i]);
                 }
             }

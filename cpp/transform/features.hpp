@@ -8,12 +8,10 @@
 
 namespace assocmem {
 
-// A row is padded to a block. Each round multiplies it by a block of `flips` and transforms it.
-// The last rounds each yield a block of projections, and those before them only mix.
+// The structured projection of rows, scaled or turned into Fourier features.
 template <class T>
 struct FeatureMap {
-    std::span<const T> flips;
-    std::size_t block;  // a power of two, at least 64
+    std::span<const T> flips;  // a block for each round
     std::size_t components;
     T amplitude;
 

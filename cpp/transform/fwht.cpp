@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/half_kernels.hpp"
 #include "kernels/transform_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
@@ -32,7 +33,7 @@ const StageKernels<T>& stages() {
 
 // Into how many parts to cut a row of `length` items and `bytes`: 1 if a kernel takes it whole.
 std::size_t parts_of(std::size_t length, std::size_t bytes) {
-    return bytes <= block_bytes ? 1 : std::min(max_parts, length);
+    return bytes <= max_row_bytes ? 1 : std::min(max_parts, length);
 }
 
 // Paces the fetching for `transform_rows`, by counting its passes over pieces of `paced_bytes`.
@@ -60,15 +61,15 @@ template <class T>
 void transform_rows(const Rows<T>& rows, std::size_t length, std::size_t inner, T scale,
                     Lookahead& ahead) {
     const std::size_t parts = parts_of(length, rows.stride * sizeof(T));
-    if (parts == 1) return stages<T>().blocks(rows, inner, scale, ahead);
+    if (parts == 1) return stages<T>().all_stages(rows, inner, scale, ahead);
     const std::size_t part = rows.stride / parts;
     Lookahead off{};
     Lookahead& own = rows.stride * sizeof(T) <= paced_bytes ? ahead : off;
-    if (parts == length) return stages<T>().across(rows, parts, part, scale, own);
+    if (parts == length) return stages<T>().outer_stages(rows, parts, part, scale, own);
     for (std::size_t at = 0; at < rows.count * rows.stride; at += rows.stride) {
         T* row = rows.destination + at;
         transform_rows<T>({rows.source + at, row, parts, part}, length / parts, inner, 1, ahead);
-        stages<T>().across({row, row, 1, rows.stride}, parts, part, scale, own);
+        stages<T>().outer_stages({row, row, 1, rows.stride}, parts, part, scale, own);
     }
 }
 
@@ -87,7 +88,7 @@ void transform_by_rows(const T* source, T* destination, const AxisShape& shape, 
 
 // The stages across the parts of long rows, in strips.
 template <class T>
-void transform_across(const Rows<T>& rows, std::size_t parts, T scale) {
+void share_outer_stages(const Rows<T>& rows, std::size_t parts, T scale) {
     const std::size_t part = rows.stride / parts;
     const std::size_t strip_bytes = chunk_bytes(rows.count * rows.stride * sizeof(T));
     const std::size_t width = round_up(strip_bytes / parts, cache_line) / sizeof(T);
@@ -96,8 +97,8 @@ void transform_across(const Rows<T>& rows, std::size_t parts, T scale) {
         const std::size_t column = strip % strips * width;
         const std::size_t at = strip / strips * rows.stride + column;
         Lookahead off{};
-        stages<T>().across({rows.source + at, rows.destination + at, 1, rows.stride}, parts,
-                           std::min(width, part - column), scale, off);
+        stages<T>().outer_stages({rows.source + at, rows.destination + at, 1, rows.stride}, parts,
+                                 std::min(width, part - column), scale, off);
     });
 }
 
@@ -124,9 +125,25 @@ void fwht(const T* source, T* destination, const AxisShape& shape, T scale) {
         fwht(source, destination, {outer * parts, length / parts, inner});
         source = destination;
     }
-    transform_across<T>({source, destination, outer, stride}, parts, scale);
+    share_outer_stages<T>({source, destination, outer, stride}, parts, scale);
 }
 
+template <class Half>
+void fwht_half(const Half* source, Half* destination, std::size_t count, std::size_t length,
+               float scale) {
+    const HalfSteps<Half>& kernel = kernels<HalfKernels>();
+    const std::size_t bytes = length * sizeof(Half);
+    const std::size_t grain = ceil_div(chunk_bytes(count * bytes), bytes);
+    parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
+        const std::size_t at = begin * length;
+        const Rows<Half> rows{source + at, destination + at, end - begin, length};
+        Lookahead ahead = look_ahead(rows, least_lead_bytes + bytes / 2, 2);
+        kernel.transform(rows, scale, ahead);
+    });
+}
+
+template void fwht_half(const Float16*, Float16*, std::size_t, std::size_t, float);
+template void fwht_half(const BFloat16*, BFloat16*, std::size_t, std::size_t, float);
 template void fwht(const float*, float*, const AxisShape&, float);
 template void fwht(const double*, double*, const AxisShape&, double);
 template void fwht(const std::uint64_t*, std::uint64_t*, const AxisShape&, std::uint64_t);

@@ -16,4 +16,10 @@ struct AxisShape {
 template <class T>
 void fwht(const T* source, T* destination, const AxisShape& shape, T scale = 1);
 
+// The same for `count` rows of Float16 or BFloat16, with a length from min_half_row to
+// max_half_row.
+template <class Half>
+void fwht_half(const Half* source, Half* destination, std::size_t count, std::size_t length,
+               float scale);
+
 }  // namespace assocmem

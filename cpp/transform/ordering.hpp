@@ -5,9 +5,9 @@
 
 namespace assocmem {
 
-enum class Ordering { sequency, dyadic };
+enum class Ordering { natural, sequency, dyadic };
 
-// Copies a transform from natural order into `ordering`. The two arrays must not overlap.
+// Copies a transform from natural order into another. The two arrays must not overlap.
 template <class T>
 void reorder(const T* natural, T* destination, const AxisShape& shape, Ordering ordering);
 

@@ -38,9 +38,10 @@ const Transposer<T>& transposer() {
 
 // The windows of a short row are misaligned and fill vectors badly, so each row gets one lane.
 template <class T>
-std::size_t rows_to_interleave(std::size_t dim) {
+std::size_t rows_to_interleave(std::size_t dim, std::size_t count) {
     const std::size_t lanes = transposer<T>().side;
-    return dim < lanes * lanes && (dim == 2 || !std::has_single_bit(dim)) ? lanes : 1;
+    if (count < lanes / 2) return 1;
+    return dim < lanes * lanes && (dim < lanes || !std::has_single_bit(dim)) && dim > 1 ? lanes : 1;
 }
 
 // H D, or D H, on a window that is too long for one kernel.
@@ -54,21 +55,23 @@ void transform_long(const Rows<T>& row, std::size_t length, const T* diagonal, b
 
 }  // namespace
 
-Rotation::Rotation(std::size_t dim, std::uint64_t seed) : dim_(dim), seed_(seed) {
+Rotation::Rotation(std::size_t dim, std::uint64_t seed, std::size_t block)
+    : dim_(dim), block_(block), seed_(seed) {
     if (dim < 1 || dim > max_dim) {
         throw std::invalid_argument("dim must be from 1 to " + std::to_string(max_dim) + ", got " +
                                     std::to_string(dim));
     }
+    if (block < 1 || dim % block != 0) throw std::invalid_argument("block must divide dim");
     const auto add = [&](bool crosses, std::size_t offset, std::size_t length) {
         steps_.push_back({crosses, offset, length, table_size_});
         table_size_ += round_up(steps_.back().signs(), signs_per_draw);
     };
-    const std::size_t window = std::bit_floor(dim);
+    const std::size_t window = std::bit_floor(block);
     for (std::size_t round = 0; round < rounds; ++round) {
         // The two windows may share as little as one element: the crossing evens them out.
-        if (window < dim && round > 0) add(true, 0, dim);
+        if (window < block && round > 0) add(true, 0, block);
         add(false, 0, window);
-        if (window < dim) add(false, dim - window, window);
+        if (window < block) add(false, block - window, window);
     }
 }
 
@@ -110,9 +113,9 @@ void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahea
     const auto& layout = lanes > 1 ? step_kernels<T>().interleaved : step_kernels<T>().plain;
     const auto& kernel = forward ? layout.forward : layout.backward;
     const T* signs = table<T>();
-    if (rows.source != rows.destination && !std::has_single_bit(dim_)) {
+    if (rows.source != rows.destination && !std::has_single_bit(block_)) {
         // The first window does not cover the row.
-        std::copy_n(rows.source, rows.count * dim_, rows.destination);
+        std::copy_n(rows.source, rows.count * block_, rows.destination);
         rows.source = rows.destination;
     }
     for (std::size_t i = 0; i < steps_.size(); ++i, rows.source = rows.destination) {
@@ -122,7 +125,7 @@ void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahea
                               rows.count, rows.stride};
         if (crosses) {
             kernel.cross(windows, length, signs + diagonal);
-        } else if (length * sizeof(T) <= block_bytes) {
+        } else if (length * sizeof(T) <= max_row_bytes) {
             kernel.transform(windows, length, signs + diagonal, ahead);
         } else {
             transform_long(windows, length, signs + diagonal, forward);
@@ -130,36 +133,37 @@ void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahea
     }
 }
 
-// Interleaves groups of as many rows as a vector has lanes. The rows left over go as they are.
+// Gives each lane an equal share of the rows, which is transposed as one long row so that the
+// squares are full however short the rows are. The rows left over make one more group.
 template <class T>
 void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const {
     const auto& [lanes, transpose] = transposer<T>();
-    const std::size_t group = lanes * dim_, rest = rows.count % lanes,
-                      end = (rows.count - rest) * dim_;
-    alignas(cache_line) std::array<T, block_bytes / sizeof(T)> work;
-    for (std::size_t at = 0; at < end; at += group) {
-        transpose(rows.source + at, dim_, lanes, dim_, &work[at], lanes);
+    const std::size_t share = rows.count / lanes * block_, rest = rows.count % lanes;
+    const std::size_t group = lanes * block_, end = lanes * share;
+    alignas(cache_line) std::array<T, max_row_bytes / sizeof(T)> work;
+    if (share > 0) transpose(rows.source, share, lanes, share, work.data(), lanes);
+    if (rest > 0) {
+        std::fill_n(&work[end], group, T{0});
+        transpose(rows.source + end, block_, rest, block_, &work[end], lanes);
     }
-    run_steps<T>({work.data(), work.data(), end / group, group}, lanes, forward, ahead);
-    for (std::size_t at = 0; at < end; at += group) {
-        transpose(&work[at], lanes, dim_, lanes, rows.destination + at, dim_);
-    }
-    if (rest > 0)
-        run_steps<T>({rows.source + end, rows.destination + end, rest, dim_}, 1, forward, {});
+    run_steps<T>({work.data(), work.data(), ceil_div(rows.count, lanes), group}, lanes, forward,
+                 ahead);
+    if (share > 0) transpose(work.data(), lanes, share, lanes, rows.destination, share);
+    if (rest > 0) transpose(&work[end], lanes, block_, rest, rows.destination + end, block_);
 }
 
 template <class T>
-void Rotation::run(const T* source, T* destination, std::size_t count, bool forward) const {
+void Rotation::map_blocks(const T* source, T* destination, std::size_t count, bool forward) const {
     if (count == 0) return;
-    if (count == 1) return run_steps<T>({source, destination, 1, dim_}, 1, forward, {});
+    if (count == 1) return run_steps<T>({source, destination, 1, block_}, 1, forward, {});
     table<T>();  // Or each thread would fill one.
-    const std::size_t lanes = rows_to_interleave<T>(dim_), bytes = dim_ * sizeof(T);
-    const std::size_t batch = ceil_div(batch_bytes, lanes * bytes) * lanes;
+    const std::size_t lanes = rows_to_interleave<T>(block_, count), bytes = block_ * sizeof(T);
+    const std::size_t batch = std::max<std::size_t>(1, batch_bytes / (lanes * bytes)) * lanes;
     const std::size_t grain = round_up(ceil_div(chunk_bytes, bytes), batch);
     parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
         for (std::size_t row = begin; row < end; row += batch) {
-            const std::size_t at = row * dim_;
-            const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), dim_};
+            const std::size_t at = row * block_;
+            const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), block_};
             const Lookahead ahead = look_ahead(rows, rows.count * bytes, 2 * rounds);
             lanes > 1 ? run_interleaved(rows, forward, ahead) : run_steps(rows, 1, forward, ahead);
         }
@@ -168,14 +172,16 @@ void Rotation::run(const T* source, T* destination, std::size_t count, bool forw
 
 template <class T>
 void Rotation::apply(const T* source, T* destination, std::size_t count) const {
-    run(source, destination, count, /*forward=*/true);
+    map_blocks(source, destination, dim_ / block_ * count, /*forward=*/true);
 }
 
 template <class T>
 void Rotation::invert(const T* source, T* destination, std::size_t count) const {
-    run(source, destination, count, /*forward=*/false);
+    map_blocks(source, destination, dim_ / block_ * count, /*forward=*/false);
 }
 
+template void Rotation::map_blocks(const float*, float*, std::size_t, bool) const;
+template void Rotation::map_blocks(const double*, double*, std::size_t, bool) const;
 template void Rotation::apply(const float*, float*, std::size_t) const;
 template void Rotation::apply(const double*, double*, std::size_t) const;
 template void Rotation::invert(const float*, float*, std::size_t) const;

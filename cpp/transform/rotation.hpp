@@ -18,13 +18,16 @@ class Rotation {
     static constexpr std::size_t max_dim = std::size_t{1} << 26;
 
     // Throws std::invalid_argument unless 1 <= dim <= max_dim.
-    Rotation(std::size_t dim, std::uint64_t seed);
+    Rotation(std::size_t dim, std::uint64_t seed) : Rotation(dim, seed, dim) {}
+    // Applies Rotation(block, seed) to each run of `block` elements, which must divide `dim`.
+    Rotation(std::size_t dim, std::uint64_t seed, std::size_t block);
     ~Rotation();
     Rotation(const Rotation&) = delete;
     Rotation& operator=(const Rotation&) = delete;
 
     std::size_t dim() const { return dim_; }
     std::uint64_t seed() const { return seed_; }
+    std::size_t block() const { return block_; }
 
     // Map `count` contiguous rows of float or double. The destination is the source or does not
     // overlap it. The first call for a type allocates its tables.
@@ -32,6 +35,10 @@ class Rotation {
     void apply(const T* source, T* destination, std::size_t count) const;
     template <class T>
     void invert(const T* source, T* destination, std::size_t count) const;
+
+    // Either of those, on `count` rows of one block each.
+    template <class T>
+    void map_blocks(const T* source, T* destination, std::size_t count, bool forward) const;
 
   private:
     // A transform of `length` elements from `offset` on, or a crossing of the row's two halves.
@@ -46,13 +53,11 @@ class Rotation {
     template <class T>
     const T* table() const;
     template <class T>
-    void run(const T* source, T* destination, std::size_t count, bool forward) const;
-    template <class T>
     void run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const;
     template <class T>
     void run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahead ahead) const;
 
-    std::size_t dim_;
+    std::size_t dim_, block_;
     std::uint64_t seed_;
     std::vector<Step> steps_;
     std::size_t table_size_ = 0;

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.random_projection import GaussianRandomProjection
 
 from assocmem.sklearn import FastfoodSampler, HadamardRandomProjection
+from support import SAVED
 
 SHAPES = [(1, 1), (3, 129), (64, 128), (100, 515), (300, 7)]
 PRECISIONS = [(np.float32, 2e-5), (np.float64, 1e-13)]
@@ -72,3 +75,45 @@ def test_huge_values_stay_bounded_or_are_refused():
     assert np.abs(FastfoodSampler(n_components=2).fit_transform(X)).max() <= 1.0001
     with pytest.raises(ValueError, match="too large"):
         HadamardRandomProjection(4).fit(np.ones((1, 64))).transform(np.full((1, 64), 3e38, "f"))
+
+
+@pytest.mark.parametrize(
+    ("width", "components"), [*SHAPES, (64, 10), (64, 64), (50, 50), (63, 64), (100, 99), (64, 70)]
+)
+def test_inverse_transform_is_the_pseudo_inverse(width, components, rng):
+    model = HadamardRandomProjection(components).fit(np.ones((1, width)))
+    features = rng.normal(size=(5, components))
+    expected = features @ np.linalg.pinv(model.transform(np.eye(width)))
+    assert_allclose(model.inverse_transform(features), expected, atol=1e-8 * abs(expected).max())
+    assert model.inverse_transform(features.astype(np.float32)).dtype == np.float32
+    with pytest.raises(ValueError, match=f"the {components} columns"):
+        model.inverse_transform(np.ones((1, components + 1)))
+
+
+@pytest.mark.parametrize("eps", [1e-3, 1e-9, 1e-200])
+def test_a_tiny_eps_keeps_distances_exactly(eps):
+    assert HadamardRandomProjection(eps=eps).fit(np.ones((100, 300))).n_components_ == 512
+    assert HadamardRandomProjection(eps=eps).fit(np.ones((1, 300))).n_components_ == 1
+
+
+@pytest.mark.parametrize("value", [0, 0.1, 1e-200, 1e200])
+def test_constant_samples_give_a_gamma_of_one(value):
+    X = np.full((20, 3), value)
+    scaled, plain = FastfoodSampler("scale").fit(X), FastfoodSampler(1.0).fit(X)
+    assert_array_equal(scaled.transform(np.eye(3)), plain.transform(np.eye(3)))
+
+
+def test_a_gamma_beyond_the_floats_is_refused():
+    for X in ([[1e-170, 0], [0, 1e-170]], [[1e200, -1e200]]):
+        with pytest.raises(ValueError, match="scale it"):
+            FastfoodSampler("scale").fit(X)
+    with pytest.raises(ValueError, match="convert X to float64"):
+        FastfoodSampler("scale").fit(np.eye(2) * 1e-50).transform(np.eye(2, dtype=np.float32))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ["FastfoodSampler", "HadamardRandomProjection"])
+def test_pickles_of_the_first_release_transform_as_they_did(name):
+    model, X, expected = pickle.loads((SAVED / "estimators" / f"{name}.pickle").read_bytes())
+    assert_allclose(model.transform(X), expected, rtol=0, atol=1e-14)
+    assert_allclose(type(model)(**model.get_params()).fit_transform(X), expected, atol=1e-12)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -60,17 +59,25 @@ def test_a_strided_view_in_place_leaves_its_gaps_alone(shape, dtype, rng):
     assert_array_equal(memory[..., 1], before[..., 1])
 
 
-@pytest.mark.parametrize("view", [np.s_[:], np.s_[::2], np.s_[:, ::-1]])
-@pytest.mark.parametrize("shape", [(2**21, 1), (1024, 2048)])
-def test_in_place_takes_under_a_megabyte(shape, view):
-    x = np.ones(shape)[view]
-    tracemalloc.start()
-    am.ifwht(x, axis=0, out=x)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 2**20
-    assert (x[0] == 1).all()
-    assert not x[1:].any()
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of resident memory")
+def test_in_place_takes_under_a_megabyte_a_thread():
+    code = """
+        import pathlib, re
+        def peak():
+            return int(re.search(r"VmHWM:\\s+(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+        memory = np.ones(2**21)
+        for shape in [(-1, 1), (1024, -1)]:
+            for x in [memory.reshape(shape)[view] for view in np.s_[:, ::2, ::-1]]:
+                small = np.ones((256, 64))[::2]
+                am.ifwht(small, axis=0, out=small)
+                memory[:] = 1
+                before = peak()
+                am.ifwht(x, axis=0, out=x)
+                print(peak() - before, int((x[0] == 1).all() and not x[1:].any()))
+    """
+    rows = np.array(run_code(code, ASSOCMEM_NUM_THREADS="1").split(), int).reshape(6, 2)
+    assert rows[:, 0].max() < 1024
+    assert rows[:, 1].all()
 
 
 def test_unaligned_and_mapped_arrays(tmp_path, rng):
@@ -115,6 +122,35 @@ def test_tensors_are_read_and_written_where_they_are(rng):
         am.fwht(torch.ones(8, requires_grad=True))
 
 
+@pytest.mark.parametrize("call", [am.fwht, am.ifwht, am.Rotation(4).apply, am.Rotation(4).invert])
+def test_autograd_notices_a_write_through_out(call):
+    torch = pytest.importorskip("torch")
+    weights, x = torch.ones(4, requires_grad=True), torch.arange(4.0)
+    loss = (weights * x).sum()
+    with pytest.raises(ValueError, match=r"shape|length"):
+        call(torch.ones(8), out=x)
+    loss.backward(retain_graph=True)
+    call(x, out=x)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+    with torch.inference_mode():
+        x = torch.ones(4)
+        assert call(x, out=x) is x
+
+
+@pytest.mark.parametrize("call", [am.fwht, am.Rotation(64).apply])
+def test_bfloat16_is_read_as_float32(call, target):
+    torch = pytest.importorskip("torch")
+    x = torch.linspace(-3, 3, 64 * 128).reshape(64, 128).bfloat16()
+    for view in (x[:, :64], x[:, ::2], x.T, x.reshape(-1, 64)):
+        result = call(view)
+        assert result.dtype == np.float32
+        assert_array_equal(result, call(view.float()))
+    assert_array_equal(am.fwht(x, 256), am.fwht(x.float(), 256))
+    with pytest.raises(TypeError, match="float32, got bfloat16"):
+        call(x[:, :64], out=x[:, :64])
+
+
 def read_only(array):
     array.flags.writeable = False
     return array
@@ -151,6 +187,24 @@ def test_in_place_is_refused_for_read_only_or_narrow_input():
     ("x", "options", "error", "message"),
     [
         (np.ones(12), {}, ValueError, "power of two, got 12: pad with n=16, or use Rotation"),
+        (np.ones(3584), {}, ValueError, "factor=28 fits"),
+        (np.ones(11008), {}, ValueError, "factor=344 fits"),
+        (np.ones(13696), {}, ValueError, "block=128 fits"),
+        (np.ones(24), {"block": 12}, ValueError, "block must be a power of two, got 12; factor=12"),
+        (np.ones(24), {"block": 16}, ValueError, "block must divide the length of the axis"),
+        (np.ones(8), {"block": 16}, ValueError, "block must divide"),
+        (np.ones(8), {"block": 0}, ValueError, "block must be at least 1"),
+        (np.ones(8), {"block": -(2**63)}, ValueError, "block must be at least 1"),
+        (np.ones(8), {"block": True}, TypeError, "block must be an integer"),
+        (np.ones(36), {"factor": 12}, ValueError, "12 times a power of two, got 36; factor=36"),
+        (np.ones(6), {"factor": 6}, ValueError, "no Hadamard matrix has that order"),
+        (np.ones(92), {"factor": 92}, ValueError, "pass the matrix itself"),
+        (np.ones(12), {"factor": 12.0}, TypeError, "factor must be an integer"),
+        (np.ones(12), {"factor": 2**40}, ValueError, "factor must be at most 1,024"),
+        (np.ones(12), {"factor": 12, "ordering": "dyadic"}, ValueError, "'natural' with a factor"),
+        (np.ones(4), {"factor": np.ones((4, 4))}, ValueError, "rows 0 and 1 are not orthogonal"),
+        (np.ones(4), {"factor": np.eye(4)}, ValueError, r"entries are \+1 and -1, got 0"),
+        (np.ones(4), {"factor": np.ones((2, 4))}, ValueError, "square matrix"),
         (np.ones((4, 0)), {}, ValueError, "power of two, got 0"),
         (np.ones(8), {"n": 6}, ValueError, "n must be a power of two"),
         (np.ones(8), {"n": 0}, ValueError, "n must be at least 1"),

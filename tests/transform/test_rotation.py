@@ -120,6 +120,41 @@ def test_out_may_be_the_input_strided_or_overlapping(dim, rng):
         assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dim", range(1, 41))
+def test_short_rows_have_the_same_bits_in_any_batch(dim, dtype, rng, targets):
+    x = rng.standard_normal((2100, dim), dtype)
+    rotation, expected = am.Rotation(dim, seed=3), rotate(x, 3)
+    restored = [rotation.invert(row) for row in expected[:40]]
+    for _ in targets:
+        for count in (2, 7, 9, 16, 37, len(x)):
+            assert np.array_equal(rotation.apply(x[:count]), expected[:count])
+        assert np.array_equal(rotation.invert(expected[:40]), restored)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize(("dim", "block"), [(96, 32), (96, 24), (96, 96), (6, 1), (5000, None)])
+def test_blocks_along_any_axis(dim, block, dtype, rng, target):
+    x = rng.standard_normal((3, 70, dim)).astype(dtype)
+    rotation = am.Rotation(dim, seed=2, block=block)
+    runs = x.astype(np.promote_types(dtype, "f")).reshape(-1, block or dim)
+    expected = rotate(runs, 2).reshape(x.shape)
+    for axis in (0, -2, 2):
+        view = np.moveaxis(x, -1, axis)
+        for moved in (view, view.copy()):
+            result = rotation.apply(moved, axis=axis)
+            assert_array_equal(np.moveaxis(result, axis, -1), expected)
+        assert rotation.invert(result, axis=axis, out=result) is result
+        assert_array_equal(np.moveaxis(result, axis, -1), rotation.invert(expected))
+
+
+def test_a_block_is_saved(tmp_path):
+    rotation = am.Rotation(12, seed=7, block=6)
+    for other in copies(rotation, tmp_path):
+        assert repr(other) == "Rotation(12, seed=7, block=6)"
+        assert_array_equal(other.apply(np.eye(12)), rotation.apply(np.eye(12)))
+
+
 def test_copies_and_the_saved_file_are_the_same_rotation(tmp_path, rng):
     rotation = am.Rotation(100, seed=7)
     x = rng.standard_normal(100)
@@ -135,6 +170,9 @@ def test_copies_and_the_saved_file_are_the_same_rotation(tmp_path, rng):
         (lambda: am.Rotation(0), ValueError, "dim must be at least 1"),
         (lambda: am.Rotation(2**40), ValueError, "dim must be at most"),
         (lambda: am.Rotation(8.0), TypeError, "dim must be an integer"),
+        (lambda: am.Rotation(8, block=3), ValueError, "block must divide dim"),
+        (lambda: am.Rotation(8).apply(np.ones((2, 8)), 0), ValueError, "an axis 0 of length 8"),
+        (lambda: am.Rotation(8).apply(np.ones(8), 1), np.exceptions.AxisError, "axis 1"),
         (lambda: am.Rotation(8, seed=-1), ValueError, "seed"),
         (
             lambda: am.Rotation(8).apply(np.ones(9)),

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.random_projection import johnson_lindenstrauss_min_dim
-from sklearn.utils import assert_all_finite
+from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array
+from assocmem._inputs.blocks import blocks
 from assocmem._inputs.scalars import check_choice, check_float, check_int
 from assocmem.sklearn._inputs import (
     dense,
@@ -20,14 +20,10 @@ from assocmem.sklearn._inputs import (
     float_type,
     moments,
     restored_on_failure,
-    row_blocks,
 )
+from assocmem.transform import fwht
 
 MAX_WIDTH = 2**24
-
-
-def _block_length(width: int) -> int:
-    return max(64, 1 << (width - 1).bit_length())
 
 
 class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -51,14 +47,19 @@ class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         check_is_fitted(self)
         # The core notices NaN and infinity, which saves a pass over the samples.
         samples = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, reset=False)
+        return self._features(samples)
+
+    def _features(self, samples: Any) -> Array:
         dtype = float_type(samples)
         out: Array = np.empty((samples.shape[0], self._n_features_out), dtype)
         flips: Array = self._flips.astype(dtype, copy=False)
-        waves: list[Array] = [self._frequencies.astype(dtype), self._phases.astype(dtype)]
+        if self._frequencies.max(initial=0) > np.finfo(dtype).max:
+            raise ValueError(f"gamma is too large for X of {out.dtype}: convert X to float64")
+        angles: list[Array] = [self._frequencies.astype(dtype), self._phases.astype(dtype)]
         whole = isinstance(samples, np.ndarray)
-        for rows in [slice(None)] if whole else row_blocks(*samples.shape):
+        for rows in [slice(None)] if whole else blocks(*samples.shape):
             block = dense(samples[rows])
-            if not _core.random_features(block, out[rows], flips, self._amplitude, *waves):
+            if not _core.random_features(block, out[rows], flips, self._amplitude, *angles):
                 assert_all_finite(block, input_name="X")
                 raise ValueError(f"X has values too large to transform in {out.dtype}: scale it")
         return out
@@ -66,16 +67,13 @@ class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _draw(self, samples: Any, random: np.random.RandomState) -> None:
         raise NotImplementedError
 
-    def _draw_flips(self, projections: int, random: np.random.RandomState) -> tuple[int, int]:
-        """Draw the signs, and return the length of a block and how many rounds are read."""
+    def _draw_flips(self, projections: int, random: np.random.RandomState) -> int:
+        """Draw the signs, and return the length of a block."""
         width = check_int(self.n_features_in_, "the number of features", maximum=MAX_WIDTH)
-        block = _block_length(width)
-        # Smaller blocks need more rounds before sparse samples project like any others.
-        mixing = 2 if block >= 1024 else 3 if block >= 256 else 4
-        rounds = -(-projections // block)
-        signs = random.randint(2, size=(mixing + rounds, block), dtype=np.int8)
+        rounds, block = _core.projection_shape(width, projections)
+        signs = random.randint(2, size=(rounds, block), dtype=np.int8)
         self._flips = (2 * signs - 1) / math.sqrt(block)
-        return block, rounds
+        return block
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -125,13 +123,75 @@ class HadamardRandomProjection(_RandomFeatures):
         if isinstance(self.n_components, str):
             check_choice(self.n_components, "n_components", ["auto"])
             eps = check_float(self.eps, "eps", above=0, below=1)
-            bound = int(johnson_lindenstrauss_min_dim(count, eps=eps))
-            components = min(max(1, bound), _block_length(width))
+            _, block = _core.projection_shape(width, 1)
+            # The Johnson-Lindenstrauss bound, which is infinite in floats for a tiny `eps`.
+            bound = 4 * math.log(count) / eps / eps / (1 / 2 - eps / 3)
+            components = max(1, int(min(bound, block)))
         else:
             components = check_int(self.n_components, "n_components", maximum=MAX_WIDTH)
-        block, _ = self._draw_flips(components, random)
+        block = self._draw_flips(components, random)
         self._amplitude = math.sqrt(block / components)
         self.n_components_ = self._n_features_out = components
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Return the shortest samples whose projections are nearest to `X`.
+
+        That is the pseudo-inverse of the map. With at least as many components as features, it
+        restores the samples. It is as quick as `transform` where the map keeps distances exactly,
+        and otherwise inverts a square matrix of the lesser of the two widths on each call.
+
+        Examples
+        --------
+        >>> from assocmem.sklearn import HadamardRandomProjection
+        >>> projection = HadamardRandomProjection(8).fit(np.eye(3))
+        >>> projection.inverse_transform(projection.transform([[1, 2, 3]])).round(6)
+        array([[1., 2., 3.]])
+        """
+        check_is_fitted(self)
+        features = check_array(X, accept_sparse="csr", input_name="X")
+        width, components = self.n_features_in_, self.n_components_
+        if features.shape[1] != components:
+            raise ValueError(
+                f"X must have the {components} columns that transform gives, "
+                f"got {features.shape[1]}"
+            )
+        block = self._flips.shape[1]
+        if components % block == 0 or components < block == width:
+            # The columns or the rows of the map are orthogonal, and of one length.
+            samples = self._transposed(features) * min(1, components / block)
+        elif components < width:
+            samples = self._transposed(features @ self._inverse_gram(components))
+        else:
+            samples = self._transposed(features) @ self._inverse_gram(width)
+        return samples.astype(float_type(features), copy=False)
+
+    def _transposed(self, features: Any) -> Array:
+        """Return the product with the transposed map, by running its rounds backwards."""
+        rounds, block = self._flips.shape
+        mixing = rounds - math.ceil(self.n_components_ / block)
+        samples = np.empty((features.shape[0], self.n_features_in_))
+        for rows in blocks(len(samples), max(block, self.n_components_)):
+            given, work = dense(features[rows]), np.zeros((rows.stop - rows.start, block))
+            for index in reversed(range(rounds)):
+                if index >= mixing:
+                    projections = given[:, (index - mixing) * block :][:, :block]
+                    work[:, : projections.shape[1]] += projections
+                fwht(work, out=work)
+                work *= self._flips[index]
+            samples[rows] = work[:, : self.n_features_in_] * self._amplitude
+        return samples
+
+    def _inverse_gram(self, size: int) -> Array:
+        """Return the pseudo-inverse of the Gram matrix of the map's shorter side, of `size`."""
+        gram = np.empty((size, size))
+        for rows in blocks(size, self._flips.size):
+            units = np.eye(rows.stop - rows.start, size, rows.start)
+            if size == self.n_features_in_:
+                gram[rows] = self._transposed(self._features(units))
+            else:
+                gram[rows] = self._features(self._transposed(units))
+        inverse: Array = np.linalg.pinv(gram, 1e-14, hermitian=True)
+        return inverse
 
 
 class FastfoodSampler(_RandomFeatures):
@@ -169,14 +229,27 @@ class FastfoodSampler(_RandomFeatures):
         components = check_int(self.n_components, "n_components", maximum=MAX_WIDTH)
         if isinstance(self.gamma, str):
             check_choice(self.gamma, "gamma", ["scale"])
-            means, variances = moments(samples)
-            spread = variances.sum() + len(means) * means.var()
-            gamma = 1 / spread if spread > 0 else 1.0
+            gamma = _scaled_gamma(samples)
         else:
             gamma = check_float(self.gamma, "gamma", minimum=0, maximum=1e60)
-        block, rounds = self._draw_flips((components + 1) // 2, random)
-        lengths = np.sqrt(2 * gamma * random.chisquare(block, block * rounds))
+        projections = (components + 1) // 2
+        block = self._draw_flips(projections, random)
+        padded = projections + -projections % block
+        lengths = np.sqrt(2 * gamma * random.chisquare(block, padded))
         self._frequencies = lengths / (2 * math.pi)  # the core counts angles in turns
-        self._phases = random.uniform(size=block * rounds)
+        self._phases = random.uniform(size=padded)
         self._amplitude = math.sqrt(2 / components)
         self._n_features_out = components
+
+
+def _scaled_gamma(samples: Any) -> float:
+    """Return ``1 / (n_features * samples.var())``, or 1 if all entries are equal."""
+    means, variances = moments(samples)
+    with np.errstate(over="ignore", invalid="ignore"):
+        # Equal means have no variance as offsets, though their own mean may round.
+        spread = float(variances.sum() + len(means) * (means - means[0]).var())
+    if 1e-290 < spread < 1e290:
+        return 1 / spread
+    if samples.min() == samples.max():
+        return 1.0
+    raise ValueError("the variance of X is too large or too small for float64: scale it")

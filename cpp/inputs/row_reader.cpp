@@ -1,4 +1,4 @@
-#include "transform/row_reader.hpp"
+#include "inputs/row_reader.hpp"
 
 #include <array>
 #include <cstdlib>

@@ -1,0 +1,131 @@
+"""The operators `assocmem::hadamard` and `assocmem::rotate`, and the rules that they share.
+
+Both are linear maps along one dimension, with the arguments ``(x, dim, transposed, *rest)``. So
+the gradient is the same operator with `transposed` negated, and the tangent is the operator itself.
+Any tensors in `rest` come last, and get no gradient.
+"""
+
+import functools
+from typing import Any
+
+from torch.autograd import forward_ad
+
+import torch
+from assocmem import _core
+from assocmem._inputs.arrays import BFLOAT16, Array
+from assocmem.transform._lengths import plan
+from torch import Tensor
+
+_library = torch.library.Library("assocmem", "DEF")
+
+
+def _as_array(x: Tensor) -> Array:
+    if x.dtype is torch.bfloat16:
+        return x.detach().view(torch.int16).numpy().view(BFLOAT16)
+    return x.detach().numpy()
+
+
+def _new_result(x: Tensor, *_: Any) -> Tensor:
+    return torch.empty_like(x, memory_format=torch.contiguous_format)
+
+
+def _hadamard(
+    x: Tensor,
+    dim: int,
+    transposed: bool,
+    power: int,
+    block: int | None,
+    order: int | None,
+    matrix: Tensor | None,
+) -> Tensor:
+    factor = order if matrix is None else _as_array(matrix)
+    block, native = plan(x.shape[dim], block, factor, transposed, "the length of the dimension")
+    result = _new_result(x)
+    _core.transform_strided(_as_array(x), _as_array(result), dim, block, native, power, 0)
+    return result
+
+
+# Operators take no objects, so the tables of signs are kept here.
+_rotation_of = functools.lru_cache(maxsize=256)(_core.Rotation)
+
+
+def _rotate(x: Tensor, dim: int, transposed: bool, block: int, signed_seed: int) -> Tensor:
+    result = _new_result(x)
+    rotation = _rotation_of(x.shape[dim], signed_seed % 2**64, block)
+    rotation.rotate_strided(_as_array(x), _as_array(result), dim, not transposed)
+    return result
+
+
+def call(operator: Any, x: Tensor, *arguments: Any) -> Tensor:
+    """Call an operator, by way of `_LinearMap` if anything may differentiate it eagerly."""
+    # A Function costs more than the transform of one token's activations.
+    if torch.compiler.is_compiling() or not (
+        x.requires_grad
+        or torch.func.debug_unwrap(x, recurse=False) is not x
+        or forward_ad.unpack_dual(x).tangent is not None
+    ):
+        return operator(x, *arguments)
+    return _LinearMap.apply(operator, x, *arguments)
+
+
+def _save(operator: Any, ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    _, ctx.dim, ctx.transposed, *rest = inputs
+    ctx.operator = operator
+    ctx.constants = [argument for argument in rest if not isinstance(argument, Tensor)]
+    tensors = rest[len(ctx.constants) :]
+    ctx.save_for_backward(*tensors)
+    ctx.save_for_forward(*tensors)
+
+
+def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    arguments = (ctx.dim, not ctx.transposed, *ctx.constants, *ctx.saved_tensors)
+    return call(ctx.operator, gradient, *arguments), *[None] * len(arguments)
+
+
+class _LinearMap(torch.autograd.Function):
+    """Adds what an operator's own autograd rule lacks: `torch.func.grad` and forward mode."""
+
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(operator: Any, *arguments: Any) -> Tensor:
+        return operator(*arguments)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        _save(inputs[0], ctx, inputs[1:], output)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *_backward(ctx, gradient)
+
+    @staticmethod
+    def jvp(ctx: Any, _: None, tangent: Tensor, *constants: Any) -> Tensor:
+        arguments = (ctx.dim, ctx.transposed, *ctx.constants, *ctx.saved_tensors)
+        return call(ctx.operator, tangent, *arguments)
+
+
+def _batched(
+    operator: Any, _: Any, in_dims: tuple[int | None, ...], x: Tensor, dim: int, *rest: Any
+) -> tuple[Tensor, int]:
+    batch, *others = in_dims
+    if any(other is not None for other in others):
+        raise ValueError("vmap can map over x, but not over factor")
+    return operator(x.movedim(batch, 0), dim + 1, *rest), 0
+
+
+def _register(name: str, kernel: Any, rest: str) -> Any:
+    _library.define(f"{name}(Tensor x, int dim, bool transposed, {rest}) -> Tensor")
+    _library.impl(name, kernel, "CPU")
+    operator = getattr(torch.ops.assocmem, name).default
+    save = functools.partial(_save, operator)
+    torch.library.register_fake(operator, _new_result, lib=_library)
+    torch.library.register_autograd(operator, _backward, setup_context=save, lib=_library)
+    torch.library.register_vmap(operator, functools.partial(_batched, operator), lib=_library)
+    return operator
+
+
+hadamard = _register(
+    "hadamard", _hadamard, "int power, SymInt? block, SymInt? order, Tensor? matrix"
+)
+rotate = _register("rotate", _rotate, "SymInt block, SymInt signed_seed")
