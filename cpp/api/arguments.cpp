@@ -53,6 +53,9 @@ Keys read_keys(const Hash& hash, int key_type, const void* keys, std::size_t cou
         refuse("key_type", "must be an AssocmemKeyType");
     }
     if (hash.dim() != 0) refuse("keys", "must be vectors: only an ExactHash takes other keys");
+    if (key_type == ASSOCMEM_KEYS_DIGESTS && hash.quick_digest() != nullptr) {
+        refuse("keys", "must be integers or rows: a BlockHash has digests of its own");
+    }
     if (length != 1) refuse("length", "must be 1 for integers and digests");
     const Scalar scalar = key_type == ASSOCMEM_KEYS_I64 ? Scalar::int64 : Scalar::uint64;
     return {matrix_of<std::uint64_t>(keys, scalar, count, 1),

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <string>
 
+#include "bindings/digest_runs.hpp"
 #include "bindings/exact_keys.hpp"
 
 namespace assocmem::bindings {
@@ -129,6 +130,9 @@ bool is_plain_keys(const Hash& hash, py::handle keys) {
 
 KeyBatch read_keys(const Hash& hash, const py::object& keys, Doubt doubt) {
     if (hash.dim() == 0) {
+        if (const QuickDigest* quick = hash.quick_digest()) {
+            return for_quick_hash(ExactKeys(keys, doubt), *quick);
+        }
         if (const auto lone = plain_digest(keys.ptr())) {
             return {own_words(Buffer<std::uint64_t>(1, *lone), Scalar::uint64, 1),
                     Keys::Form::digests,

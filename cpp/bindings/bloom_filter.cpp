@@ -7,37 +7,90 @@
 namespace assocmem::bindings {
 namespace {
 
-template <class T, void (BloomFilter::*answer)(const Keys&, T*) const>
-Array<T> ask(const BloomFilter& filter, const py::object& keys) {
-    const KeyBatch batch = read_keys(filter.hash(), keys);
+template <class T, void (BloomFilter::*answer)(const Keys&, T*) const, Doubt doubt = Doubt::refuse>
+Array<T> ask_filter(const BloomFilter& filter, const py::object& keys) {
+    const KeyBatch batch = read_keys(filter.hash(), keys, doubt);
     return filled<T>(batch.shape, [&](T* answers) { (filter.*answer)(batch.keys, answers); });
 }
 
-bool add_one(BloomFilter& filter, std::uint64_t digest) {
-    filter.add_digest(digest);
-    return true;
+using FilterBase = LoneKeyBase<BloomFilter>;
+
+// Calls use(filter, digest) if the key is a lone and exact one of the usual kinds.
+template <bool takes_tuples, class Use>
+[[gnu::always_inline]] inline void with_lone_digest(PyObject* self, PyObject* key, const Use& use) {
+    BloomFilter* filter = FilterBase::native_of(self);
+    if (filter == nullptr || filter->hash().dim() != 0) return;
+    visit_lone<takes_tuples>(key, [&](auto content, auto kind) __attribute__((always_inline)) {
+        use(*filter, filter->digest_of(content, kind));
+    });
 }
 
-bool has_one(BloomFilter& filter, std::uint64_t digest) { return filter.has_digest(digest); }
+PyObject* filter_add(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                     PyObject* names) {
+    bool added = false;
+    if (count == 1 && names == nullptr) {
+        with_lone_digest<false>(self, arguments[0], [&](BloomFilter& filter, std::uint64_t digest) {
+            added = filter.try_add_digest(digest);
+        });
+    }
+    if (added) Py_RETURN_NONE;
+    const auto general =
+        py::reinterpret_steal<py::object>(PyObject_GetAttrString(self, "_add_any"));
+    return general ? PyObject_Vectorcall(general.ptr(), arguments, count, names) : nullptr;
+}
+
+// Nothing unless the key is a lone one of the usual kinds.
+template <bool takes_tuples>
+[[gnu::always_inline]] inline std::optional<bool> has_lone(PyObject* self, PyObject* key) {
+    std::optional<bool> found;
+    with_lone_digest<takes_tuples>(self, key, [&](const BloomFilter& filter, std::uint64_t digest) {
+        found = filter.has_digest(digest);
+    });
+    return found;
+}
+
+PyObject* filter_has_lone(PyObject* self, PyObject* key) {
+    const std::optional<bool> found = has_lone<false>(self, key);
+    return Py_NewRef(!found ? Py_None : *found ? Py_True : Py_False);
+}
+
+int filter_contains(PyObject* self, PyObject* key) {
+    const std::optional<bool> found = has_lone<true>(self, key);
+    return found ? static_cast<int>(*found) : ask_method(self, "_contains_any", key);
+}
 
 }  // namespace
 
 void register_bloom_filter(py::module_& module) {
+    using std::size_t;
+    py::class_<BlockHash, SparseHash, std::shared_ptr<BlockHash>>(module, "BlockHash")
+        .def(py::init<size_t, size_t, size_t, std::uint64_t>());
     py::class_<BloomFilter>(module, "BloomFilter")
         .def(py::init<std::shared_ptr<SparseHash>>())
+        .def(py::init([](const std::shared_ptr<SparseHash>& hash, const Words& words) {
+            return std::make_unique<BloomFilter>(hash, adopt(words));
+        }))
         .def("add",
              [](BloomFilter& filter, const py::object& keys) {
                  const KeyBatch batch = read_keys(filter.hash(), keys);
                  const WithoutGil released;
                  filter.add(batch.keys);
              })
-        .def("lone_add", &lone_key_function<BloomFilter, add_one>)
-        .def("lone_contains", &lone_key_function<BloomFilter, has_one>)
-        .def("contains", &ask<bool, &BloomFilter::contains>)
-        .def("score", &ask<double, &BloomFilter::score>)
+        .def("contains", &ask_filter<bool, &BloomFilter::contains>)
+        .def("contains_one", &ask_filter<bool, &BloomFilter::contains, Doubt::only_one>)
+        .def("score", &ask_filter<double, &BloomFilter::score>)
         .def("merge", &BloomFilter::merge, py::call_guard<WithoutGil>())
-        .def("copy_words", &copy_words<BloomFilter>)
-        .def("merge_words", &take_words<BloomFilter, &BloomFilter::merge_words>);
+        .def("copy_words", &copy_words<BloomFilter>);
+
+    // By way of a plain function type, as CPython's own cast for such methods goes.
+    const auto add = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(filter_add));
+    static std::array<PyMethodDef, 3> methods{
+        {{"add", add, METH_FASTCALL | METH_KEYWORDS,
+          "add($self, keys)\n--\n\nSet the bits of one key, or of a batch."},
+         {"_has_lone", filter_has_lone, METH_O, nullptr}}};
+    FilterBase::define(module, "assocmem._core.BloomFilterBase",
+                       {{Py_sq_contains, reinterpret_cast<void*>(filter_contains)}},
+                       methods.data());
 }
 
 }  // namespace assocmem::bindings

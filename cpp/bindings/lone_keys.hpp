@@ -1,30 +1,93 @@
-// Calls on one exact key, at the cost of a built-in function. In a Python loop, pybind11's
-// dispatch and the making of a batch would take ten times as long as the work.
+// Calls on one exact key, at the cost of a built-in type's. In a Python loop, a method written in
+// Python and pybind11's dispatch would take ten times as long as the work.
+//
+// A public class inherits from a plain C type that holds its `_native`. That type's slots serve
+// the usual keys themselves, and pass any other to a method of the public class.
 #pragma once
 
-#include "bindings/exact_keys.hpp"
+#include <array>
+#include <vector>
+
+#include "bindings/key_objects.hpp"
 
 namespace assocmem::bindings {
 
-// Returns a Python function of one key, which gives `call(owner, digest)` if the key is plain and
-// the owner's hash exact, and None otherwise. `call` runs with the GIL held.
-template <class Owner, bool (*call)(Owner&, std::uint64_t)>
-py::object lone_key_function(const py::object& self) {
-    // `bound` is the owner, to keep it alive, and its address.
-    const PyCFunction function = [](PyObject* bound, PyObject* key) -> PyObject* {
-        auto& owner =
-            *static_cast<Owner*>(PyCapsule_GetPointer(PyTuple_GET_ITEM(bound, 1), nullptr));
-        const auto digest = owner.hash().dim() == 0 ? plain_digest(key) : std::nullopt;
-        if (!digest) Py_RETURN_NONE;
-        try {
-            return Py_NewRef(call(owner, *digest) ? Py_True : Py_False);
-        } catch (const std::bad_alloc&) {
-            return PyErr_NoMemory();
+template <class Native>
+struct LoneKeyBase {
+    PyObject head;
+    PyObject* owner;
+    Native* native;
+
+    // Null until `_native` is set.
+    static Native* native_of(PyObject* self) { return of(self).native; }
+
+    // Adds the type to the module. `name` and `methods` must last as long as the process.
+    static void define(py::module_& module, const char* name, std::vector<PyType_Slot> slots,
+                       PyMethodDef* methods) {
+        static std::array<PyGetSetDef, 2> attributes{{{"_native", get, set, nullptr, nullptr}}};
+        slots.insert(slots.end(), {{Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
+                                   {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                                   {Py_tp_getset, attributes.data()},
+                                   {Py_tp_methods, methods},
+                                   {0, nullptr}});
+        PyType_Spec spec{name, sizeof(LoneKeyBase), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                         slots.data()};
+        const py::object type = checked(PyType_FromSpec(&spec));
+        module.attr(type.attr("__name__")) = type;
+    }
+
+  private:
+    static LoneKeyBase& of(PyObject* self) { return *reinterpret_cast<LoneKeyBase*>(self); }
+
+    static PyObject* get(PyObject* self, void* /*closure*/) {
+        if (of(self).owner != nullptr) return Py_NewRef(of(self).owner);
+        return PyErr_Format(PyExc_AttributeError, "this %s was not initialised",
+                            Py_TYPE(self)->tp_name);
+    }
+
+    static int set(PyObject* self, PyObject* value, void* /*closure*/) {
+        if (value == nullptr || of(self).owner != nullptr || !py::isinstance<Native>(value)) {
+            PyErr_Format(PyExc_TypeError, "a %s is initialised once", Py_TYPE(self)->tp_name);
+            return -1;
         }
-    };
-    static PyMethodDef definition{"lone_key_function", function, METH_O, nullptr};
-    const py::tuple bound = py::make_tuple(self, py::capsule(&self.cast<Owner&>()));
-    return checked(PyCFunction_New(&definition, bound.ptr()));
+        of(self).native = py::handle(value).cast<Native*>();
+        of(self).owner = Py_NewRef(value);
+        return 0;
+    }
+
+    static void destroy(PyObject* self) {
+        PyTypeObject* type = Py_TYPE(self);
+        Py_XDECREF(of(self).owner);
+        type->tp_free(self);
+        Py_DECREF(type);
+    }
+};
+
+template <class Visit>
+[[gnu::noinline]] bool visit_tuple(PyObject* key, Visit& visit) {
+    KeyReader reader;
+    reader.read(key, 0).accept(visit);
+    return true;
+}
+
+// Visits a plain key or, if `takes_tuples`, a tuple. Returns false for any other key, and for one
+// that cannot be read, whose error the general path then raises.
+template <bool takes_tuples, class Visit>
+[[gnu::always_inline]] inline bool visit_lone(PyObject* key, Visit&& visit) noexcept {
+    try {
+        return visit_plain(key, visit) ||
+               (takes_tuples && PyTuple_CheckExact(key) && visit_tuple(key, visit));
+    } catch (const std::exception&) {
+        return false;
+    }
+}
+
+// The truth of self.name(key), or -1 for an error.
+inline int ask_method(PyObject* self, const char* name, PyObject* key) {
+    PyObject* answer = PyObject_CallMethod(self, name, "(O)", key);
+    const int truth = answer != nullptr ? PyObject_IsTrue(answer) : -1;
+    Py_XDECREF(answer);
+    return truth;
 }
 
 }  // namespace assocmem::bindings

@@ -12,6 +12,8 @@
 
 namespace assocmem {
 
+class QuickDigest;
+
 class Hash {
   public:
     virtual ~Hash() = default;
@@ -21,6 +23,9 @@ class Hash {
 
     // The length of a key, or 0 for an exact hash, which takes keys of any form.
     std::size_t dim() const { return dim_; }
+
+    // What makes the digests that this hash takes, or null if that is `digest`.
+    virtual const QuickDigest* quick_digest() const { return nullptr; }
 
     // Roughly what hashing one key costs, for cutting a batch into chunks.
     std::size_t nanoseconds(const Keys& keys) const {

@@ -4,20 +4,25 @@
 #include <array>
 #include <stdexcept>
 
+#include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
+#include "runtime/target.hpp"
 
 namespace assocmem {
 namespace {
 
-using Word = std::atomic<std::uint64_t>;
+using Word = std::uint64_t;
+
+static_assert(DigestRun::capacity <= BloomKernels::run);
 
 constexpr std::size_t words_per_chunk = std::size_t{1} << 15;
+constexpr std::size_t blocked_keys_per_chunk = std::size_t{1} << 14;
 
-std::uint64_t read(const Word& word) { return word.load(std::memory_order_relaxed); }
+std::uint64_t read(const Word& word) { return __atomic_load_n(&word, __ATOMIC_RELAXED); }
 
 // Under the writers' lock, this needs no atomic read-modify-write, which is several times slower.
 void turn_on(Word& word, std::uint64_t bits) {
-    word.store(read(word) | bits, std::memory_order_relaxed);
+    __atomic_store_n(&word, read(word) | bits, __ATOMIC_RELAXED);
 }
 
 // Stopping at the first clear bit would cost more in mispredicted branches than it saves.
@@ -34,8 +39,17 @@ Keys as_keys(const std::uint64_t& digest) {
 
 }  // namespace
 
-BloomFilter::BloomFilter(std::shared_ptr<const SparseHash> hash)
-    : hash_(std::move(hash)), words_(ceil_div(hash_->size(), 64)) {}
+BloomFilter::BloomFilter(const std::shared_ptr<const SparseHash>& hash)
+    : BloomFilter(hash, Storage<Word>(ceil_div(hash->size(), 64), 0)) {}
+
+BloomFilter::BloomFilter(std::shared_ptr<const SparseHash> hash, Storage<Word> words)
+    : hash_(std::move(hash)),
+      blocked_(dynamic_cast<const BlockHash*>(hash_.get())),
+      words_(std::move(words)) {
+    if (words_.size() != ceil_div(hash_->size(), 64)) {
+        throw std::invalid_argument("the filter needs one bit for each row of its hash");
+    }
+}
 
 // Calls use(first key, entries) on runs of the keys [begin, end). The entries stay on the stack,
 // and in the first-level cache, unless there are many to a key.
@@ -57,7 +71,6 @@ void BloomFilter::with_entries(const Keys& keys, std::size_t begin, std::size_t 
 
 void BloomFilter::set_bits(std::span<const Entry> entries) {
     Word* words = words_.data();
-    const std::lock_guard lock(writing_);
 #pragma GCC unroll 4
     for (const Entry entry : entries) {
         turn_on(words[row_of(entry) / 64], std::uint64_t{1} << row_of(entry) % 64);
@@ -67,16 +80,41 @@ void BloomFilter::set_bits(std::span<const Entry> entries) {
 void BloomFilter::add(const Keys& keys) {
     hash_->require_shape(keys);
     if (keys.form == Keys::Form::vectors) keys.require_finite();
+    const std::unique_lock lock(writing_);
+    if (blocked_ != nullptr) {
+        // On one thread: setting the bits is most of the work, and threads could not share it.
+        const auto add_run = kernels<BloomKernels>().add;
+        blocked_->for_each_run(keys, 0, keys.size(), [&](std::size_t first, auto digests) {
+            add_run(blocked_->layout(), words_.data(), digests.data(), digests.size());
+            if (first > 0 && first % blocked_keys_per_chunk == 0) poll_interrupt();
+        });
+        return;
+    }
+    std::mutex among_threads;
     parallel_for(keys.size(), hash_->grain(keys), [&](std::size_t begin, std::size_t end) {
-        with_entries(keys, begin, end, [this](std::size_t, auto entries) { set_bits(entries); });
+        with_entries(keys, begin, end, [&](std::size_t, auto entries) {
+            const std::lock_guard turn(among_threads);
+            set_bits(entries);
+        });
     });
 }
 
-void BloomFilter::add_digest(std::uint64_t digest) {
-    with_entries(as_keys(digest), 0, 1, [this](std::size_t, auto entries) { set_bits(entries); });
+bool BloomFilter::try_add_digest(std::uint64_t digest) {
+    const std::unique_lock lock(writing_, std::try_to_lock);
+    if (!lock) return false;
+    if (blocked_ != nullptr) {
+        kernels<BloomKernels>().add_one(blocked_->layout(), words_.data(), digest);
+    } else {
+        with_entries(as_keys(digest), 0, 1,
+                     [this](std::size_t, auto entries) { set_bits(entries); });
+    }
+    return true;
 }
 
 bool BloomFilter::has_digest(std::uint64_t digest) const {
+    if (blocked_ != nullptr) {
+        return kernels<BloomKernels>().has_one(blocked_->layout(), words_.data(), digest);
+    }
     bool found = false;
     with_entries(as_keys(digest), 0, 1, [&](std::size_t, auto entries) {
         found = count_set(words_.data(), entries) == entries.size();
@@ -101,6 +139,15 @@ void BloomFilter::count_each(const Keys& keys, const Use& use) const {
 }
 
 void BloomFilter::contains(const Keys& keys, bool* found) const {
+    if (blocked_ != nullptr) {
+        const auto test_run = kernels<BloomKernels>().contains;
+        return parallel_for(keys.size(), blocked_keys_per_chunk, [&](auto begin, auto end) {
+            blocked_->for_each_run(keys, begin, end, [&](std::size_t first, auto digests) {
+                test_run(blocked_->layout(), words_.data(), digests.data(), digests.size(),
+                         found + first);
+            });
+        });
+    }
     count_each(keys, [found, active = hash_->active()](std::size_t key, std::size_t count) {
         found[key] = count == active;
     });
@@ -119,23 +166,15 @@ void BloomFilter::copy_words(std::span<std::uint64_t> out) const {
     });
 }
 
-template <class WordAt>
-void BloomFilter::merge_from(std::size_t count, const WordAt& word_at) {
-    if (count != words()) throw std::invalid_argument("the filters must have the same size");
-    parallel_for(count, words_per_chunk, [&](std::size_t begin, std::size_t end) {
-        Word* words = words_.data();
-        const std::lock_guard lock(writing_);
-        for (std::size_t i = begin; i < end; ++i) turn_on(words[i], word_at(i));
-    });
-}
-
-void BloomFilter::merge_words(std::span<const std::uint64_t> words) {
-    merge_from(words.size(), [words](std::size_t i) { return words[i]; });
-}
-
 void BloomFilter::merge(const BloomFilter& other) {
-    merge_from(other.words(),
-               [words = other.words_.data()](std::size_t i) { return read(words[i]); });
+    if (other.words() != words())
+        throw std::invalid_argument("the filters must have the same size");
+    const std::unique_lock lock(writing_);
+    parallel_for(
+        words(), words_per_chunk,
+        [own = words_.data(), more = other.words_.data()](std::size_t begin, std::size_t end) {
+            for (std::size_t i = begin; i < end; ++i) turn_on(own[i], read(more[i]));
+        });
 }
 
 }  // namespace assocmem

@@ -1,20 +1,23 @@
 // A Bloom filter: one bit for each row of a sparse hash.
 #pragma once
 
-#include <atomic>
 #include <memory>
-#include <mutex>
 #include <span>
 
-#include "hashing/hash.hpp"
+#include "hashing/block_hash.hpp"
+#include "kernels/bloom_kernels.hpp"
+#include "runtime/lock.hpp"
+#include "runtime/storage.hpp"
 
 namespace assocmem {
 
-// Any thread may call any method. Bits only ever turn on, so readers take no lock. Writers hold
-// theirs for one short chunk, and never while they poll for an interrupt.
+// Any thread may call any method. Writers take turns. Readers take no lock: bits only ever turn on,
+// so any mixture of a word's older and newer bytes has every key whose `add` has returned.
 class BloomFilter {
   public:
-    explicit BloomFilter(std::shared_ptr<const SparseHash> hash);
+    explicit BloomFilter(const std::shared_ptr<const SparseHash>& hash);
+    // The bit of row i is bit i % 64 of word i / 64.
+    BloomFilter(std::shared_ptr<const SparseHash> hash, Storage<std::uint64_t> words);
 
     const SparseHash& hash() const { return *hash_; }
     std::size_t words() const { return words_.size(); }
@@ -26,13 +29,17 @@ class BloomFilter {
     void contains(const Keys& keys, bool* found) const;
     void score(const Keys& keys, double* shares) const;
 
-    // The same for one key of an exact hash, without the costs of a batch.
-    void add_digest(std::uint64_t digest);
+    // For one key of an exact hash, given as to `digest`, without the costs of a batch.
+    template <class Content, class Kind>
+    [[gnu::always_inline]] std::uint64_t digest_of(Content content, Kind kind) const {
+        return blocked_ != nullptr ? (*blocked_->quick_digest())(content, kind).low
+                                   : digest(content, kind);
+    }
     bool has_digest(std::uint64_t digest) const;
+    // Does nothing, and returns false, where it would have to wait for another writer.
+    bool try_add_digest(std::uint64_t digest);
 
-    // The bit of row i is bit i % 64 of word i / 64. Both take `words()` words.
     void copy_words(std::span<std::uint64_t> out) const;
-    void merge_words(std::span<const std::uint64_t> words);
 
     // The other filter must have an equal hash.
     void merge(const BloomFilter& other);
@@ -43,12 +50,11 @@ class BloomFilter {
     template <class Use>
     void count_each(const Keys& keys, const Use& use) const;
     void set_bits(std::span<const Entry> entries);
-    template <class WordAt>
-    void merge_from(std::size_t count, const WordAt& word_at);
 
     std::shared_ptr<const SparseHash> hash_;
-    Buffer<std::atomic<std::uint64_t>> words_;
-    std::mutex writing_;
+    const BlockHash* blocked_;  // the hash, if it is of that kind
+    Storage<std::uint64_t> words_;
+    Lock writing_;
 };
 
 }  // namespace assocmem

@@ -13,7 +13,7 @@ from assocmem._runtime import (
 from assocmem._storage import load, rebuild
 from assocmem.codebook import Codebook
 from assocmem.graph import MassGraph
-from assocmem.hashing import BucketHash, ExactHash, Hash, SignHash, TileHash, TopHash
+from assocmem.hashing import BlockHash, BucketHash, ExactHash, Hash, SignHash, TileHash, TopHash
 from assocmem.memory import (
     BloomFilter,
     ConvergenceError,
@@ -28,6 +28,7 @@ from assocmem.transform import Rotation, fwht, ifwht
 __version__ = "0.2.0"
 
 __all__ = [
+    "BlockHash",
     "BloomFilter",
     "BucketHash",
     "Codebook",

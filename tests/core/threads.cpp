@@ -3,6 +3,7 @@
 #include <cmath>
 #include <future>
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "checks.hpp"
@@ -109,7 +110,7 @@ void check_bloom_filter() {
     std::iota(numbers.begin(), numbers.end(), 0);
     on_all_callers([&](int caller) {
         shared.add(integer_keys(std::span(numbers).subspan(caller * count, count)));
-        shared.add_digest(caller);
+        while (!shared.try_add_digest(caller)) std::this_thread::yield();
         require(shared.has_digest(caller), "an added key is there");
         merged.merge(shared);
     });
