@@ -1,17 +1,13 @@
-// Counts B'B, exactly, into a packed lower triangle.
+// Sums B'DB into a packed lower triangle. Whole weights give exact counts, up to 2^53.
 #pragma once
 
-#include <cstdint>
-
-#include "memory/code_list.hpp"
+#include "memory/weighted_codes.hpp"
 
 namespace assocmem {
 
-// Where a row starts in a packed lower triangle, and so the length of one with that many rows.
-constexpr std::size_t triangle_start(std::size_t row) { return row * (row + 1) / 2; }
-
-// Adds sign * B'B to the triangle's rows from `next_row` on, and advances `next_row` as it goes.
+// Adds the rows [next_row, end_row) of B'DB to the triangle, and advances `next_row` as it goes.
 // After an interrupt, another call with the same codes finishes the job.
-void count_gram(const CodeList& codes, int sign, std::int64_t* triangle, std::size_t& next_row);
+void add_gram(const WeightedCodes& terms, double* triangle, std::size_t& next_row,
+              std::size_t end_row);
 
 }  // namespace assocmem

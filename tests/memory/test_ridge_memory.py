@@ -61,7 +61,7 @@ def test_order_batches_and_threads_change_nothing(hash, count, rng, set_threads)
     pieces = am.RidgeMemory(hash, 2)
     for rows in np.array_split(rng.permutation(count), 13):
         pieces.store(keys[rows], values[rows])
-        pieces.recall(keys[0])
+        pieces.recall(keys[:1])
     assert_array_equal(pieces.gram, counts(hash, keys))
     assert_array_equal(pieces.weights, whole.weights)
 

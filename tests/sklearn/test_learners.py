@@ -26,7 +26,9 @@ def digits():
 @pytest.mark.parametrize("components", [512, 4096])
 def test_classes_in_turn_give_the_shuffled_model(digits, components):
     X, test_X, y, test_y = digits
-    in_turn, shuffled = (MemoryClassifier(n_components=components) for _ in range(2))
+    in_turn, shuffled = (
+        MemoryClassifier(n_components=components, center=0.3, bias=1) for _ in range(2)
+    )
     for label in dict.fromkeys(y):
         in_turn.partial_fit(X[y == label], [label] * np.sum(y == label))
         in_turn = pickle.loads(pickle.dumps(in_turn))
@@ -65,7 +67,7 @@ def test_one_dimension_in_any_units(solver, offset, scale, rng):
 
 def test_a_stream_is_ridge_on_centred_targets(rng):
     X, y = rng.normal(size=(300, 4)), 50 + rng.normal(size=(300, 2))
-    model = MemoryRegressor(n_components=128, alpha=0.3)
+    model = MemoryRegressor(n_components=128, alpha=0.3, center=None, bias=1)
     for rows in np.array_split(np.argsort(y[:, 0]), 7):
         model.partial_fit(X[rows], y[rows])
     assert (model.bias_, model.center_.tolist()) == (1, [0] * 4)
@@ -100,11 +102,11 @@ def test_a_refused_batch_changes_nothing(solver, rng):
 
 def test_eight_threads_lose_nothing(digits):
     X, test_X, y, _ = digits
-    model = MemoryClassifier(n_components=128)
+    model = MemoryClassifier(n_components=128, center=0.3, bias=1)
     with ThreadPoolExecutor(8) as pool:
         batches = np.array_split(np.argsort(y), 40)
         list(pool.map(lambda rows: model.partial_fit(X[rows], y[rows]).predict(X[:2]), batches))
-    expected = MemoryClassifier(n_components=128).partial_fit(X, y)
+    expected = MemoryClassifier(n_components=128, center=0.3, bias=1).partial_fit(X, y)
     assert_array_equal(model.decision_function(test_X), expected.decision_function(test_X))
 
 

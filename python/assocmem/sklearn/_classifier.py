@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import validate_data
 
 from assocmem._inputs.arrays import Array
+from assocmem.memory._ridge import RidgeMemory, widen
+from assocmem.sklearn._delta import with_room
+from assocmem.sklearn._discriminant import ABSENT, choose_alpha, discriminant
 from assocmem.sklearn._inputs import restored_on_failure
-from assocmem.sklearn._learner import MemoryLearner
+from assocmem.sklearn._labels import join_labels, read_class_weight, read_labels
+from assocmem.sklearn._learner import MemoryLearner, require_length
+from assocmem.sklearn._placement import is_auto
+
+# The factors that may turn recalled values into log-probabilities, where there is no
+# discriminant, and the losses that they start with. About 6 suits most data.
+SHARPNESS = np.geomspace(0.5, 32, 25)
+FIRST_LOSSES = np.log(SHARPNESS / 6) ** 2 / 2
 
 
 class MemoryClassifier(ClassifierMixin, MemoryLearner):
     """A kernel classifier that learns from a stream, in memory that does not grow with it.
 
-    It stores 1 for a sample's class and 0 for the others, and predicts the class that recalls the
-    most. Features of different units want a scaler in front.
+    It stores 1 for a sample's class and 0 for the others. Under ``"ridge"``, those sums give linear
+    discriminant analysis of the codes, so that a class with few samples is predicted too. Features
+    of different units want a scaler in front.
 
     Parameters
     ----------
     solver
         ``"ridge"`` is `RidgeMemory` on `SignHash`, and learns the same from batches in any order.
         ``"delta"`` is `Memory` on `BucketHash`: quicker, but its stream must be shuffled.
-    n_components, alpha
-        For ``"ridge"``: the number of signs, at most 32,768, and the penalty.
+    n_components
+        For ``"ridge"``: the number of signs, at most 32,768.
+    alpha
+        For ``"ridge"``: the shrinkage, which is the penalty of `RidgeMemory`. ``"auto"`` chooses it
+        from the scatter within the classes.
     center
         The point that is subtracted from each sample: a vector, a number, or None. ``"auto"`` is
-        the mean in `fit`, and 0 in a stream that starts with `partial_fit`.
+        the mean, or for ``"ridge"`` 0 if the samples are wide and have many zeros, as images do.
     bias
         The hash's extra coordinate. ``"auto"`` is half the samples' root-mean-square distance from
-        the centre in `fit`, and 1 in a stream.
+        the centre. A stream holds its first 1,024 or more samples to measure either of them.
     random_state
         An integer, a ``RandomState``, or None for NumPy's global one.
     n_tables, n_bits
@@ -42,13 +57,22 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     n_passes
         For ``"delta"``: the shuffled passes of `fit`. ``"auto"`` is one, or up to 20 for fewer than
         10,000 samples.
+    half_life
+        The number of later samples that halves a sample's weight, or None to forget nothing.
+    class_weight
+        Multiplies the probability of each class: a dict by label, with 1 for those left out, or
+        ``"balanced"`` to treat all classes as equally frequent.
 
     Attributes
     ----------
     classes_ : ndarray
         The labels so far, sorted.
+    class_count_ : ndarray
+        The weight of each class's samples.
     memory_ : RidgeMemory or Memory
-        Its keys are ``X - center_``, and its values start with a column for each class.
+        Its keys are ``X - center_``, and its values have a column for each class.
+    columns_ : dict
+        The column of each label. Only ``"delta"`` departs from the order of `classes_`.
     center_, bias_
         The centre and the bias in use.
 
@@ -60,53 +84,215 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     ['north', 'east']
     """
 
+    __module__ = "assocmem.sklearn"
     classes_: Array
+    _affine: tuple[Array | None, Array] | None  # from recalled values to scores
     _delta_dtype = np.float32
+    _keeps_zeros = True
 
-    def fit(self, X: Any, y: Any) -> MemoryClassifier:
-        """Forget everything, and learn these samples."""
+    def __init__(
+        self,
+        solver: str = "ridge",
+        n_components: int = 5120,
+        alpha: float | str = "auto",
+        center: Any = "auto",
+        bias: float | str = "auto",
+        random_state: Any = 0,
+        *,
+        n_tables: int = 1536,
+        n_bits: int = 10,
+        rate: float = 1.0,
+        n_passes: int | str = "auto",
+        half_life: float | None = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.solver = solver
+        self.n_components = n_components
+        self.alpha = alpha
+        self.center = center
+        self.bias = bias
+        self.random_state = random_state
+        self.n_tables = n_tables
+        self.n_bits = n_bits
+        self.rate = rate
+        self.n_passes = n_passes
+        self.half_life = half_life
+        self.class_weight = class_weight
+
+    @property
+    def class_count_(self) -> Array:
+        """The weight of each class's samples."""
+        return self._counts[0, self._order]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> MemoryClassifier:
+        """Forget everything, and learn these samples. A weight of 2 counts one twice."""
         with self._lock(), restored_on_failure(self):
-            samples, labels = self._read(X, y, reset=True)
-            self.classes_ = np.unique(labels)
-            self._start(samples, len(self.classes_), stream=False)
-            self._learn_all(samples, labels)
+            samples, weights = self._read(X, y, sample_weight, reset=True)
+            labels = read_labels(y, "y")
+            require_length(labels, samples)
+            self._set_classes(join_labels([labels]))
+            self._require_weighted_classes()
+            self._fit(samples, labels, weights)
+            self._solve()
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> MemoryClassifier:
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> MemoryClassifier:
         """Learn one more batch. Any batch may bring new labels, so `classes` is optional."""
         with self._lock():
+            first = not self.__sklearn_is_fitted__()
             with restored_on_failure(self):
-                first = not self.__sklearn_is_fitted__()
-                samples, labels = self._read(X, y, reset=first)
-                groups = [labels] if first else [labels, self.classes_]
+                samples, weights = self._read(X, y, sample_weight, reset=first)
+                groups = [read_labels(y, "y")]
+                require_length(groups[0], samples)
                 if classes is not None:
-                    groups.append(np.asarray(classes))
-                unique_labels(*groups)  # refuses a mix of strings and numbers
-                known = np.unique(np.concatenate(groups))
+                    listed = list(classes) if isinstance(classes, Set) else classes
+                    groups.append(read_labels(listed, "classes"))
                 if first:
-                    self._start(samples, len(known), stream=True)
-                elif len(known) > len(self.classes_):
-                    self._widen(len(known), np.searchsorted(known, self.classes_))
-                self.classes_ = known
-            self._learn_batch(samples, labels)
+                    self._set_classes(join_labels(groups))
+                    self._partial_fit((samples, groups[0], weights), first=True)
+                    return self
+                if not all(self.columns_.keys() >= set(group.tolist()) for group in groups):
+                    self._add_classes(join_labels([self.classes_, *groups]))
+            self._partial_fit((samples, groups[0], weights), first=False)
         return self
 
     def decision_function(self, X: Any) -> Array:
         """Return ``(n_samples, n_classes)`` scores; for two classes, the second less the first."""
-        scores = self._recall(X, np.ndarray.astype)
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+        def finish(values: Array, dtype: type) -> Array:
+            scores = self._scores(values)
+            return (scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores).astype(dtype)
+
+        return self._recall(X, finish)
 
     def predict(self, X: Any) -> Array:
         """Return the label with the highest score for each sample."""
-        return self._recall(X, lambda scores, _: self.classes_[scores.argmax(axis=1)])
+        return self._recall(X, lambda values, _: self.classes_[self._scores(values).argmax(axis=1)])
 
-    def _read(self, X: Any, y: Any, *, reset: bool) -> tuple[Any, Array]:
-        self._checked_rate()
-        samples, labels = validate_data(self, X, y, accept_sparse="csr", reset=reset)
-        check_classification_targets(labels)
-        return samples, labels
+    def predict_proba(self, X: Any) -> Array:
+        """Return the probability of each of `classes_`, with shape ``(n_samples, n_classes)``."""
 
-    def _store(self, keys: Array, targets: Array, rate: float) -> None:
-        one_hot = np.zeros((len(targets), len(self.classes_)), np.float32)
-        one_hot[np.arange(len(targets)), np.searchsorted(self.classes_, targets)] = 1
-        self._store_values(keys, one_hot, rate)
+        def finish(values: Array, dtype: type) -> Array:
+            logits = self._sharpness() * self._scores(values)
+            probabilities: Array = softmax(logits, axis=1).astype(dtype)
+            return probabilities
+
+        return self._recall(X, finish)
+
+    def _check_parameters(self, *, reset: bool) -> None:
+        super()._check_parameters(reset=reset)
+        balanced, auto = read_class_weight(self.class_weight) == "balanced", self._alpha() is None
+        if not reset and not self._counted and (balanced or auto):
+            raise ValueError(
+                'class_weight="balanced" and alpha="auto" need the sizes of the classes, '
+                "which a model of assocmem 0.1.0 does not have: fit it again"
+            )
+
+    def _alpha(self) -> float | None:
+        return None if is_auto(self.alpha, "alpha") else super()._alpha()
+
+    def _require_weighted_classes(self) -> None:
+        weights = read_class_weight(self.class_weight)
+        # As in scikit-learn, a fold may lack a class if all the others have a weight.
+        if not isinstance(weights, dict) or self.columns_.keys() <= weights.keys():
+            return
+        if unknown := [label for label in weights if label not in self.columns_]:
+            raise ValueError(f"class_weight has the label {unknown[0]!r}, which is not in y")
+
+    def _set_classes(self, classes: Array) -> None:
+        self.classes_, self._width, self._order = classes, len(classes), np.arange(len(classes))
+        self.columns_ = {label: column for column, label in enumerate(classes.tolist())}
+
+    def _add_classes(self, classes: Array) -> None:
+        """Give each new class a column, which has had the value 0 so far."""
+        earlier, counts = self.columns_, np.zeros((2, len(classes)))
+        self._set_classes(classes)
+        if isinstance(self.memory_, RidgeMemory):
+            places = np.array([self.columns_[label] for label in earlier])
+            widen(self.memory_, self._width, places)
+        else:
+            places = np.arange(len(earlier))
+            labels = [*earlier, *(label for label in self.columns_ if label not in earlier)]
+            self.columns_ = {label: column for column, label in enumerate(labels)}
+            self._order = np.array([self.columns_[label] for label in classes.tolist()])
+            self.memory_ = with_room(self.memory_, self._width)
+        counts[:, places] = self._counts
+        self._counts, self._affine = counts, None
+
+    def _values(self, targets: Array) -> Array:
+        one_hot = np.zeros((len(targets), self._width), np.float32)
+        one_hot[np.arange(len(targets)), [self.columns_[label] for label in targets.tolist()]] = 1
+        return one_hot
+
+    def _reset_tally(self) -> None:
+        self._counts = np.zeros((2, self._width))  # of the weights, and of their squares
+        self._counted, self._losses, self._affine = True, FIRST_LOSSES, None
+
+    def _tally(self, values: Array, weights: Array, decay: float) -> None:
+        added = np.dot([weights, weights * weights], values)
+        self._counts = added + (
+            self._counts if decay == 1 else self._counts * [[decay], [decay**2]]
+        )
+        self._affine = None
+
+    def _is_varied(self, targets: Array) -> bool:
+        return len(targets) - max(Counter(targets.tolist()).values()) >= 64
+
+    def _preview(self, keys: Array, values: Array) -> None:
+        """Score each sharpness by its log loss on some samples that are not yet learnt."""
+        stride = min(32, 1 + self._steps // 128)
+        chosen = slice(-self._steps % stride, None, stride)
+        if len(keys[chosen]):
+            scores = self._recall_keys(keys[chosen])
+            scores = scores - scores.max(axis=1, keepdims=True)
+            totals = np.exp(SHARPNESS[:, None, None] * scores.clip(-10)).sum(axis=2)
+            losses = np.log(totals).sum(axis=1) - SHARPNESS * np.sum(scores * values[chosen])
+            self._losses = 0.998 ** len(scores) * self._losses + losses
+
+    def _has_discriminant(self) -> bool:
+        return self._counted and isinstance(self.memory_, RidgeMemory)
+
+    def _sharpness(self) -> float:
+        return 1.0 if self._has_discriminant() else float(SHARPNESS[self._losses.argmin()])
+
+    def _solve(self) -> None:
+        if self._affine is not None:
+            return
+        matrix, offsets = None, np.zeros(self._width)
+        if self._counted and isinstance(self.memory_, RidgeMemory):
+            if is_auto(self._settings["alpha"], "alpha"):
+                self.memory_.alpha = choose_alpha(self.memory_, *self._counts)
+            matrix, offsets = discriminant(self.memory_, *self._counts)
+        weights = read_class_weight(self._settings["class_weight"])
+        if weights is not None:
+            offsets = offsets + self._log_weights(weights) / self._sharpness()
+        super()._solve()
+        self._affine = matrix, offsets
+
+    def _log_weights(self, weights: Mapping[Any, float] | str) -> Array:
+        if isinstance(weights, str):
+            counts = self.class_count_
+            logs = -np.log(np.maximum(counts / (counts.max() or 1), 1e-60))
+            return np.where(counts > 0, logs, ABSENT)
+        factors = np.array([weights.get(label, 1.0) for label in self.classes_.tolist()])
+        return np.log(factors, out=np.full(len(factors), ABSENT / 2), where=factors > 0)
+
+    def _scores(self, values: Array) -> Array:
+        assert self._affine is not None
+        matrix, offsets = self._affine
+        with np.errstate(all="ignore"):
+            scores: Array = (
+                values[:, self._order] if matrix is None else values @ matrix
+            ) + offsets
+        return scores
+
+    def _upgrade(self, state: dict[str, Any]) -> dict[str, Any]:
+        """The sizes of the classes are not known, so the recalled values stay the scores."""
+        state = super()._upgrade(state | {"class_weight": None})
+        if "memory_" in state:
+            self._set_classes(state["classes_"])
+            self._reset_tally()
+            self._counted = False
+        return state

@@ -1,17 +1,49 @@
 """How the estimators read their samples and their `random_state`."""
 
+import math
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
 
-from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import Array, as_array
+from assocmem._inputs.blocks import blocks
+from assocmem._inputs.columns import is_table
 from assocmem._inputs.scalars import check_int
 
-BLOCK_ENTRIES = 2**20
+
+def read_samples(estimator: Any, X: Any, *, reset: bool) -> Any:
+    """Return an array or a CSR matrix, as `validate_data` does.
+
+    That takes longer than learning a sample, so it is skipped where it would find nothing.
+    """
+    if not issparse(X):
+        table = is_table(X) and not isinstance(X, np.ndarray)
+        X = X if table else as_array(X, "X")
+        if not reset and _has_fitted_names(estimator, X if table else None):
+            array = as_array(X, "X")
+            if (
+                array.dtype.kind in "biuf"
+                and array.shape[1:] == (estimator.n_features_in_,)
+                and 0 < len(array) <= 4096
+                and math.isfinite(np.vdot(array, array))
+            ):
+                return array
+    return validate_data(estimator, X, accept_sparse="csr", reset=reset)
+
+
+def _has_fitted_names(estimator: Any, table: Any) -> bool:
+    names = getattr(estimator, "feature_names_in_", None)
+    if names is None or table is None:
+        return names is table
+    # Arrow's `columns` are the data. A frame may have a column that is called "column_names".
+    found = table.column_names if hasattr(type(table), "column_names") else table.columns
+    return bool(list(found) == names.tolist())
 
 
 def draw_seed(random_state: Any) -> int:
@@ -21,10 +53,9 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
 
 
-def row_blocks(count: int, width: int) -> Iterator[slice]:
+def row_blocks(count: int, width: int) -> Iterable[slice]:
     """Cut `count` rows into runs whose copies stay in the cache."""
-    step = min(4096, max(1, BLOCK_ENTRIES // width))
-    return (slice(start, start + step) for start in range(0, count, step))
+    return blocks(count, width, maximum=4096)
 
 
 def dense(samples: Any) -> Array:
@@ -38,24 +69,27 @@ def float_type(samples: Any) -> type:
     return np.float32 if samples.dtype.type is np.float32 else np.float64
 
 
-def moments(samples: Any) -> tuple[Array, Array]:
+def moments(samples: Any, weights: Array | None = None) -> tuple[Array, Array]:
     """Return each column's mean and variance, in one pass and without a copy of the samples."""
     count, width = samples.shape
+    shares = np.full(count, 1 / count) if weights is None else weights / weights.sum()
     # Offsets from a sample stay small where the values share a large constant.
-    origin = dense(samples[:1])[0].astype(float_type(samples))
-    sums, squares = np.zeros(width), np.zeros(width)
-    with np.errstate(over="ignore", invalid="ignore"):
+    heaviest = int(shares.argmax())
+    origin = dense(samples[heaviest : heaviest + 1])[0].astype(float_type(samples))
+    means, squares = np.zeros(width), np.zeros(width)
+    with np.errstate(all="ignore"):
         for rows in row_blocks(count, 4 * width):
-            offsets = dense(samples[rows]) - origin
-            square = np.einsum("ij,ij->j", offsets, offsets)
-            if not 1e-20 < square.max() < 1e30:  # beyond the range of float32
-                offsets = dense(samples[rows]).astype(np.float64) - origin
-                square = np.einsum("ij,ij->j", offsets, offsets)
-            sums += offsets.sum(axis=0)
+            for dtype in (origin.dtype if weights is None else np.float64, np.float64):
+                offsets = np.subtract(dense(samples[rows]), origin, dtype=dtype)
+                mean = shares[rows].astype(dtype) @ offsets
+                square = shares[rows].astype(dtype) @ np.square(offsets, out=offsets)
+                if dtype == np.float64 or 1e-25 < square.max() < 1e30:  # the range of float32
+                    break
+            means += mean
             squares += square
     if not np.isfinite(squares).all():
         raise ValueError("X has values too large to square in float64: scale it")
-    return origin + sums / count, np.maximum(squares / count - (sums / count) ** 2, 0)
+    return origin + means, np.maximum(squares - means**2, 0)
 
 
 @contextmanager

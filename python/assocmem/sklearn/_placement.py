@@ -1,0 +1,74 @@
+"""Chooses the centre and the bias, which decide what the angle between two samples is."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from assocmem._inputs.arrays import Array, as_numbers, require_finite
+from assocmem._inputs.scalars import check_choice, check_float
+from assocmem.sklearn._inputs import dense, moments
+
+
+def is_auto(value: object, name: str) -> bool:
+    """Tell whether `value` is ``"auto"``, and refuse any other string."""
+    return isinstance(value, str) and check_choice(value, name, ["auto"]) == "auto"
+
+
+def needs_samples(center: Any, bias: Any) -> bool:
+    """Tell whether either parameter is to be measured."""
+    return center is True or is_auto(center, "center") or is_auto(bias, "bias")
+
+
+def place(
+    center: Any, bias: Any, samples: Any, weights: Array | None, *, keep_zeros: bool
+) -> tuple[Array, float, float]:
+    """Return the centre, the bias, and the samples' root-mean-square distance from that centre.
+
+    With `keep_zeros`, wide samples with many zeros, such as images and counts, are not centred.
+    Their origin means "nothing", and angles at it ignore brightness or length.
+    """
+    dim = samples.shape[1]
+    means, spread = np.zeros(dim), 0.0
+    if needs_samples(center, bias):
+        means, spread = _mean_and_spread(samples, weights)
+    if center is True or is_auto(center, "center"):
+        if keep_zeros and dim >= 128 and _norm(means) < 2.5 * spread and _many_zeros(samples):
+            point, scale = np.zeros(dim), spread / 2
+        else:
+            point, scale = means, spread
+    else:
+        given = as_numbers(0 if center is None else center, "center")
+        if given.shape not in ((), (dim,)):
+            raise ValueError(f"center must have {dim} entries, got shape {given.shape}")
+        require_finite(given, "center")
+        point = np.full(dim, given, np.float64)
+        scale = math.hypot(spread, _norm(means - point))
+    number = (scale / 2 or 1.0) if is_auto(bias, "bias") else check_float(bias, "bias")
+    return point, number, math.hypot(spread, _norm(means - point))
+
+
+def _norm(vector: Array) -> float:
+    return math.hypot(*vector.tolist())  # which neither overflows nor underflows
+
+
+def _mean_and_spread(samples: Any, weights: Array | None) -> tuple[Array, float]:
+    if weights is not None and not weights.all():
+        samples, weights = (
+            (samples[weights > 0], weights[weights > 0]) if weights.any() else (samples, None)
+        )
+    unit = 1.0
+    if samples.dtype.itemsize >= 8:
+        largest = max(float(samples.max()), -float(samples.min()))
+        if largest > 1e300:
+            raise ValueError(f"X must be at most 1e300 in magnitude, got {largest:g}")
+        if 1e-300 < largest < 1e-100 or largest > 1e100:  # squares would leave the range
+            unit = 2.0 ** math.frexp(largest)[1]
+            samples = samples / unit
+    means, variances = moments(samples, weights)
+    return unit * means, unit * math.sqrt(variances.sum())
+
+
+def _many_zeros(samples: Any) -> bool:
+    some = dense(samples[:: -(-math.prod(samples.shape) // 2**20)])
+    return bool(np.count_nonzero(some) < 0.75 * some.size)
