@@ -125,7 +125,7 @@ bool is_plain_keys(const Hash& hash, py::handle keys) {
     PyObject* first = keys.ptr();
     if (is_plain_sequence(keys) && Py_SIZE(first) > 0) first = items_of(keys).front();
     return PyLong_Check(first) || PyUnicode_Check(first) || PyBytes_Check(first) ||
-           holds_reals(keys);
+           holds_reals(keys) || is_numpy_integer(first);
 }
 
 KeyBatch read_keys(const Hash& hash, const py::object& keys, Doubt doubt) {

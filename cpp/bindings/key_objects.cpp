@@ -61,10 +61,7 @@ std::span<const std::byte> text_to_utf8(PyObject* text, std::byte* out) {
 py::object to_builtin(py::handle object) {
     PyObject* pointer = object.ptr();
     if (is_builtin(pointer)) return py::reinterpret_borrow<py::object>(object);
-    const std::string_view type = Py_TYPE(pointer)->tp_name;
-    if (type.starts_with("numpy.int") || type.starts_with("numpy.uint")) {
-        return checked(PyNumber_Index(pointer));
-    }
+    if (is_numpy_integer(object)) return checked(PyNumber_Index(pointer));
     if (PyByteArray_Check(pointer) || PyMemoryView_Check(pointer)) {
         return checked(PyBytes_FromObject(pointer));
     }

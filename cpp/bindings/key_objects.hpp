@@ -60,6 +60,11 @@ template <class Visit>
 // Returns a scalar, array or tensor of another library as Python's own number, string or list.
 py::object to_builtin(py::handle object);
 
+inline bool is_numpy_integer(py::handle object) {
+    const std::string_view type = Py_TYPE(object.ptr())->tp_name;
+    return type.starts_with("numpy.int") || type.starts_with("numpy.uint");
+}
+
 inline bool is_sequence(py::handle object) {
     return PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
 }

@@ -31,9 +31,16 @@ class Codes {
     virtual void recall(std::size_t begin, std::size_t end, const T* weights, ColumnRange columns,
                         T* values) const = 0;
 
+    // The same for all columns, rounded as codes for `Use::once` would round it.
+    virtual void recall_as_once(std::size_t begin, std::size_t end, const T* weights,
+                                T* values) const = 0;
+
     // weights += B[begin:end]' steps
     virtual void add_transposed(std::size_t begin, std::size_t end, const T* steps,
                                 ColumnRange columns, T* weights) const = 0;
+
+    // Whether a key's sum is added in another order when it is in a batch of another length.
+    virtual bool rounds_by_batch() const { return false; }
 
     // How many pairs are best stored at once. Above 1, that needs `overlaps`.
     virtual std::size_t run_length() const { return 1; }

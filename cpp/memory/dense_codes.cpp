@@ -67,6 +67,11 @@ class DenseCodes final : public Codes<T> {
         }
     }
 
+    void recall_as_once(std::size_t begin, std::size_t end, const T* weights,
+                        T* values) const override {
+        recall(begin, end, weights, {width_}, values);
+    }
+
     void add_transposed(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
                         T* weights) const override {
         const std::size_t grain = word_grain(end - begin, width_);
@@ -77,6 +82,8 @@ class DenseCodes final : public Codes<T> {
         T* padding = weights + hash_.size() * width_;
         for_each_entry(64 * words_ - hash_.size(), columns, [=](std::size_t i) { padding[i] = 0; });
     }
+
+    bool rounds_by_batch() const override { return true; }
 
     // Overlaps cost more with the length of a run, and tables less.
     std::size_t run_length() const override {

@@ -56,21 +56,23 @@ class Solver {
     // Iterative refinement: the recurrence drifts from the true errors, so descend, measure, and
     // descend again from there.
     FitReport run() {
-        recall(weights_, errors_);
+        recall_in_batches(keys_);
         choose_scales();
         const bool precise_enough = set_limits();
         measure();
         while (report_.outcome == FitOutcome::converged && !all_hold()) {
             const std::vector<Column> before = column_;
             descend();
-            recall(weights_, errors_);
+            recall_in_batches(keys_);
             measure();
             if (report_.outcome == FitOutcome::converged && !improved_on(before)) {
                 report_.outcome = FitOutcome::out_of_precision;
             }
         }
         if (all_hold()) {
-            report_.outcome = precise_enough ? FitOutcome::converged : FitOutcome::out_of_precision;
+            report_.outcome = precise_enough && holds_in_short_batches()
+                                  ? FitOutcome::converged
+                                  : FitOutcome::out_of_precision;
         }
         return report_;
     }
@@ -91,9 +93,31 @@ class Solver {
         double residual() const { return error_norm == 0 ? 0 : error_norm / value_norm; }
     };
 
-    void recall(std::span<const T> weights, std::span<T> out) const {
-        columns_.clear(out);
-        codes_.recall(0, keys_, weights.data(), {width_}, out.data());
+    // Writes to `errors_` what `Memory::recall` gives for batches of this length.
+    void recall_in_batches(std::size_t length) {
+        columns_.clear(errors_);
+        parallel_for(keys_, std::max<std::size_t>(length, 256),
+                     [&](std::size_t from, std::size_t to) {
+                         for (; from < to; from += length) {
+                             codes_.recall_as_once(from, std::min(to, from + length),
+                                                   weights_.data(), &errors_[from * width_]);
+                         }
+                     });
+    }
+
+    // Close to T's precision, rounding alone can use up the half of each limit that is left for it.
+    bool holds_in_short_batches() {
+        const auto tight = [](T limit) { return limit < 256 * epsilon; };
+        if (!codes_.rounds_by_batch() || std::ranges::none_of(limits_, tight)) return true;
+        bool within = true;
+        for (const std::size_t length : {1, 16}) {
+            recall_in_batches(length);
+            for_each_value(values_, [&](std::size_t place, std::size_t c, double value) {
+                const double error = std::abs(value - errors_[place]) / column_[c].scale;
+                within &= error * ErrorLimit::share < aim * limits_[place];
+            });
+        }
+        return within;
     }
 
     // Needs the present recalls in `errors_`. They are the yardstick for a column of zeros.
@@ -185,7 +209,8 @@ class Solver {
             }
             columns_.scale_and_add(direction, factors, gradient);
 
-            recall(direction, image);
+            columns_.clear(image);
+            codes_.recall(0, keys_, direction.data(), {width_}, image.data());
             const PerColumn products = columns_.dot(image, errors_),
                             squares = columns_.dot(image, image);
             for (std::size_t c = 0; c < width_; ++c) {

@@ -46,6 +46,23 @@ class SparseCodes final : public Codes<T> {
         }
     }
 
+    void recall_as_once(std::size_t begin, std::size_t end, const T* weights,
+                        T* values) const override {
+        const std::size_t grain = grain_for(active_ * entry_nanoseconds());
+        parallel_for(end - begin, grain, [&](std::size_t from, std::size_t to) {
+            Buffer<std::uint32_t> whole((to - from) * active_ + EntryRows::lookahead, 0);
+            for (std::size_t first = 0; first < active_; first += depth_) {
+                const EntryRows part = slab(first, begin + from, begin + to);
+                for (std::size_t key = 0; key < part.keys; ++key) {
+                    for (std::size_t i = 0; i < part.active; ++i)
+                        whole[key * active_ + first + i] = part.data[key * part.active + i];
+                }
+            }
+            sums_.sparse_recall({whole.data(), to - from, active_}, weights, {width_},
+                                values + from * width_);
+        });
+    }
+
     void add_transposed(std::size_t begin, std::size_t end, const T* steps, ColumnRange columns,
                         T* weights) const override {
         const std::size_t slabs = grain_for((end - begin) * depth_ * entry_nanoseconds());

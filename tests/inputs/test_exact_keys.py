@@ -55,6 +55,7 @@ def test_arrow_dictionaries(index):
         pl.concat([pl.Series(WORDS[:4]), pl.Series(WORDS[4:])], rechunk=False),
         pd.Series(WORDS, dtype="string[pyarrow]"),
         pd.Series(WORDS, dtype=pd.ArrowDtype(pa.string())),
+        pd.Series(WORDS, dtype="string[pyarrow]").astype("category"),
         pd.Index(WORDS, dtype="string[pyarrow]"),
         pd.array(WORDS, dtype="string[pyarrow]"),
     ],

@@ -110,3 +110,68 @@ def test_complete_restores_noisy_patterns(rng):
 def test_complete_needs_values_like_the_keys():
     with pytest.raises(ValueError, match="as long as the keys"):
         am.Memory(am.SignHash(4, 64), 3).complete([1, 1, 1, 1])
+
+
+def assert_each_pair_holds(memory, values, tol):
+    allowed = tol * np.maximum(abs(values), np.median(abs(values), axis=0))
+    keys = range(len(values))
+    for recalled in (memory.recall(keys), np.array([memory.recall(key) for key in keys])):
+        assert (abs(recalled - values) <= allowed).all()
+        whole = values == values.round()
+        assert_array_equal(recalled.round()[whole], values[whole])
+
+
+@pytest.mark.parametrize("active", [None, 8])
+def test_small_values_hold_beside_large_ones(rng, active):
+    values = rng.lognormal(8, [1, 3], (800, 2))
+    memory = am.Memory(am.ExactHash(1024, active=active), 2, dtype=np.float64)
+    assert memory.fit(range(800), values, tol=1e-4).converged
+    assert_each_pair_holds(memory, values, 1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("fractions", [0, 100])
+def test_whole_floats_round_back(rng, dtype, fractions):
+    values = rng.integers(0, 60_000, 800).astype(dtype)
+    values[:fractions] += 0.25
+    memory = am.Memory(am.ExactHash(1024))
+    memory.fit(range(800), values)
+    assert_each_pair_holds(memory, values, 1e-4)
+
+
+def test_timestamps_need_double_precision(rng):
+    seconds = 1.7e9 + rng.integers(0, 10**7, 100)
+    with pytest.raises(am.ConvergenceError, match=r"dtype=np\.float64"):
+        am.Memory(am.ExactHash(256)).fit(range(100), seconds)
+    memory = am.Memory(am.ExactHash(256), dtype=np.float64)
+    memory.fit(range(100), seconds)
+    assert_each_pair_holds(memory, seconds, 1e-10)
+    with pytest.raises(am.ConvergenceError, match="StaticMap"):
+        memory.fit(range(100), seconds.astype(np.int64) * 10**9)
+
+
+def test_a_column_of_mostly_zeros_is_judged_by_its_other_values(rng):
+    values = np.eye(10)[rng.integers(10, size=300)] / 8
+    memory = am.Memory(am.ExactHash(512), 10)
+    memory.fit(range(300), values)
+    assert abs(memory.recall(range(300)) - values).max() <= 1e-4 / 8
+
+
+@pytest.mark.parametrize("active", [None, 8, 32])
+def test_at_the_edge_of_precision_a_fit_holds_or_raises(target, rng, active):
+    converged = 0
+    for seed in range(100):
+        count = rng.choice([2, 3, 5, 20])
+        values = rng.integers(0, 2 * 10**6, count) if seed % 2 else rng.normal(size=count)
+        values[0] *= 1 if seed % 2 else 10 ** rng.uniform(2, 6)
+        memory = am.Memory(am.ExactHash(1024, active=active, seed=seed))
+        if memory.fit(range(count), values, strict=False).converged:
+            converged += 1
+            assert_each_pair_holds(memory, values, 1e-4)
+    assert 30 < converged < 100
+
+
+@pytest.mark.parametrize("flag", ["warm_start", "strict", "progress"])
+def test_flags_are_booleans(flag):
+    with pytest.raises(TypeError, match=flag):
+        am.Memory(am.ExactHash(64)).fit(["a"], [1], **{flag: "no"})

@@ -1,7 +1,8 @@
 """Turns users' array-likes into NumPy arrays, with errors that name the argument."""
 
 import math
-from collections.abc import MappingView, Sequence, Set
+from array import array as buffer_array
+from collections.abc import KeysView, MappingView, Sequence, Set, ValuesView
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _PLAIN_TYPES = {bool, int, float, complex, str, bytes} | {
 _INTEGERS = (int, np.integer, np.bool_)
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 _SET_ITERATOR: type = type(iter(set()))
+_BUFFERS = (str, bytes, bytearray, memoryview, buffer_array)
 _MAX_RANK = 32
 
 
@@ -59,10 +61,10 @@ def as_array(x: Any, name: str, *, keep_bfloat16: bool = False) -> Array:
 
 
 def _convert(x: Any, name: str) -> Array:
+    if isinstance(x, (list, tuple)):
+        return _from_items(x, name)
     if type(x) in _PLAIN_TYPES:
         return np.asarray(x)
-    if isinstance(x, (list, tuple, MappingView)):
-        return _from_items(x if isinstance(x, (list, tuple)) else list(x), name)  # type: ignore[call-overload]
     if isinstance(x, range) and is_array_like(x):
         return np.arange(x.start, x.stop, x.step, np.int64)
     if isinstance(x, np.ndarray):
@@ -85,7 +87,7 @@ def _convert(x: Any, name: str) -> Array:
         # A lazy array, such as Dask's, may turn out to be masked.
         array = _to_numpy(x, name, np.asanyarray)
         return array if type(array) is np.ndarray else _convert(array, name)
-    elif isinstance(x, Sequence) and not isinstance(x, (str, bytes, bytearray, memoryview)):
+    elif isinstance(x, (Sequence, KeysView, ValuesView)) and not isinstance(x, _BUFFERS):
         return _from_items(list(x), name)
     else:
         require_ordered(x, name)
@@ -162,6 +164,8 @@ def as_numbers(
     x: Any, name: str, *, allow_complex: bool = False, keep_bfloat16: bool = False
 ) -> Array:
     """Return `x` as an array of booleans, integers or floats, in its own type and layout."""
+    if type(x) is np.ndarray and x.dtype.kind in "biuf":
+        return x
     array = as_array(x, name, keep_bfloat16=keep_bfloat16)
     if array.dtype.kind == "O" and array.size and (array.ndim or array.item() is not x):
         # Such as a column of lists, or of Python's numbers: let the elements decide.

@@ -71,6 +71,8 @@ def _unpack(ids: Any, name: str, ordered: bool) -> Ids:
         # A set's order changes from run to run, and would show in the last digits of sums.
         return sorted(ids, key=repr) if isinstance(ids, (set, frozenset)) else list(ids)
     array = column_entries(ids, name) if is_column(ids) else as_array(ids, name)
+    if isinstance(array, list):
+        return array
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, got shape {array.shape}")
     kind = array.dtype.kind
@@ -83,19 +85,24 @@ def _unpack(ids: Any, name: str, ordered: bool) -> Ids:
     return as_list(array)
 
 
-def column_entries(column: Any, name: str) -> Array:
-    """Return a column of keys or ids as an array, with whole floats as integers and no nulls."""
+def column_entries(column: Any, name: str) -> Ids:
+    """Return a column of keys or ids, with whole floats as integers and no nulls.
+
+    A column of Python objects gives a list.
+    """
     array = as_array(column, name)
-    if array.dtype.kind == "f" and array.ndim == 1:
+    if array.ndim != 1 or array.dtype.kind not in "fO":
+        return array
+    if array.dtype.kind == "f":
         return _whole_numbers(array, name)
-    if array.dtype.kind == "O" and not _core.entry_types(array.tolist(), 0) <= _KEY_TYPES:
-        array = array.copy()
-        for index, entry in enumerate(array):
+    entries: list[Any] = array.tolist()
+    if not _core.entry_types(entries, 0) <= _KEY_TYPES:
+        for index, entry in enumerate(entries):
             if entry is None or type(entry).__name__ in ("NAType", "NaTType"):
                 raise ValueError(f"{name} has missing entries (nulls): fill or drop them first")
             if isinstance(entry, (float, np.floating)):
-                array[index] = _whole_numbers(np.array([entry]), name).item()
-    return array
+                entries[index] = _whole_numbers(np.array([entry]), name).item()
+    return entries
 
 
 def _whole_numbers(floats: Array, name: str) -> Array:

@@ -71,18 +71,21 @@ def _from_column(column: Any, name: str) -> object:
     if strings is not None:
         return strings
     array = column_entries(column, name)
-    if array.dtype.kind == "b" and array.ndim == 1 and array.size:
+    if len(array) and isinstance(array[0], (bool, np.bool_)):
         raise TypeError(f"{name} is a column, which must hold ints, strs or bytes, got booleans")
-    return _from_array(array, name)
+    return array if isinstance(array, list) else _from_array(array, name)
 
 
 def _arrow_exporter(column: Any) -> Any:
     """Return what exports the column through Arrow's C interface without converting it, or None."""
-    dtype = getattr(column, "dtype", None)
+    dtype: Any = getattr(column, "dtype", None)
     if hasattr(column, "isna"):
-        if not getattr(dtype, "storage", "").startswith("pyarrow"):
+        entries = dtype.categories.dtype if hasattr(dtype, "categories") else dtype
+        if not getattr(entries, "storage", "").startswith("pyarrow"):
             return None
-        column = getattr(column, "array", column).__arrow_array__()
+        import pyarrow
+
+        column = pyarrow.array(column)
     exports = hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__")
     return column if exports and type(dtype).__name__ != "Object" else None
 

@@ -93,7 +93,7 @@ class ErrorCorrectingMemory(Saveable, saved_as="ErrorCorrectingMemory"):
         keys
             ``(n, hash.dim)``, with entries up to 1e300 in magnitude.
         values
-            ``(n,)`` or ``(n, value_dim)``, or a lone value for all. They come back in their own type.
+            ``(n,)`` or ``(n, value_dim)``, or a lone value for all. They keep their own type.
 
         Raises
         ------

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from assocmem import _core
-from assocmem._inputs.arrays import as_rows, one_each, read_only
-from assocmem._inputs.keys import read_values
+from assocmem._inputs.arrays import as_numbers, as_rows, one_each, read_only
 from assocmem._inputs.scalars import check_int
 from assocmem._inputs.state import saved_bits
 from assocmem._storage import Saveable, State
@@ -61,13 +60,18 @@ class Lernmatrix(Saveable, saved_as="Lernmatrix"):
         Both hold booleans, or 0 and 1. A lone pair needs no batch axis, and a lone value serves
         all keys.
         """
-        inputs, key_batch = as_rows(read_values(keys, "keys"), "keys", self._key_dim)
-        outputs = one_each(read_values(values), "values", key_batch, (self._value_dim,))
+        inputs, key_batch = as_rows(
+            as_numbers(keys, "keys", keep_bfloat16=True), "keys", self._key_dim
+        )
+        outputs = as_numbers(values, "values", keep_bfloat16=True)
+        outputs = one_each(outputs, "values", key_batch, (self._value_dim,))
         self._native.store(inputs, outputs.reshape(-1, self._value_dim))
 
     def recall(self, keys: ArrayLike) -> NDArray[np.bool_]:
         """Return the outputs: ``(n, value_dim)``, without n for a lone key."""
-        cues, batch_shape = as_rows(read_values(keys, "keys"), "keys", self._key_dim)
+        cues, batch_shape = as_rows(
+            as_numbers(keys, "keys", keep_bfloat16=True), "keys", self._key_dim
+        )
         return self._native.recall(cues).reshape(*batch_shape, self._value_dim)
 
     def __repr__(self) -> str:

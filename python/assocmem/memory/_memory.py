@@ -108,7 +108,7 @@ class Memory(Saveable, saved_as="Memory"):
         array([0., 7.], dtype=float32)
         """
         if where is not None:
-            values, where = _read_masked(read_values(values), where, self._value_dim)
+            values, where = _read_masked(values, where, self._value_dim)
         if type(rate) is not float:
             rate = check_float(rate, "rate")
         if not self._native.store(keys, values, self._value_dim, rate, where, False):
@@ -236,9 +236,9 @@ def _to_signs(values: Array) -> Array:
     return signs
 
 
-def _read_masked(values: Array, where: ArrayLike, value_dim: int) -> tuple[Array, Array]:
+def _read_masked(given: ArrayLike, where: ArrayLike, value_dim: int) -> tuple[Array, Array]:
     """Return the values and the mask in one shape."""
-    mask = as_array(where, "where")
+    values, mask = read_values(given), as_array(where, "where")
     if mask.dtype != bool and mask.size:
         raise TypeError(f"where must hold booleans, got dtype {mask.dtype}")
     if mask.shape == values.shape:
