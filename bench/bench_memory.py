@@ -41,21 +41,23 @@ def make_case(rng, dim, size, value_dim, count=1024):
 
 
 @SHAPES
+@pytest.mark.peer("NumPy")
 def test_recall(row, rng, dim, size, value_dim, threads):
     """`recall`
 
-    1,024 keys a call. Target: 3× in geometric mean, and never under 1.2×.
+    1,024 keys a call.
     """
     memory, peer, keys, _ = make_case(rng, dim, size, value_dim)
     row.race(lambda: memory.recall(keys), lambda: peer.recall(keys))
 
 
 @SHAPES
+@pytest.mark.peer("NumPy")
 def test_store(row, rng, dim, size, value_dim, threads):
     """`store`
 
     1,024 pairs a call. The peer is not a loop over pairs, but the same rule as matrix products and
-    a triangular solve. Target: 5×.
+    a triangular solve.
     """
     memory, peer, keys, values = make_case(rng, dim, size, value_dim)
     row.race(lambda: memory.store(keys, values), lambda: peer.store(keys, values))
@@ -65,6 +67,7 @@ def test_store(row, rng, dim, size, value_dim, threads):
     ("dim", "size", "value_dim"), [(64, 1024, 1), (300, 4000, 7), (256, 4096, 200)]
 )
 @pytest.mark.parametrize("call", ["recall", "store"])
+@pytest.mark.peer("NumPy")
 def test_one_key(row, rng, call, dim, size, value_dim):
     """One key a call"""
     memory, peer, keys, values = make_case(rng, dim, size, value_dim, count=1)
@@ -78,11 +81,12 @@ def test_one_key(row, rng, call, dim, size, value_dim):
     ("dim", "size", "pairs", "value_dim"),
     [(64, 1024, 500, 1), (256, 1024, 700, 16), (256, 4096, 3000, 1), (1024, 16384, 4000, 1)],
 )
+@pytest.mark.peer("SciPy lsqr")
 def test_fit(row, rng, dim, size, pairs, value_dim, threads):
     """`fit`
 
-    To a residual of 1e-4. The peer is `scipy.sparse.linalg.lsqr`, a column at a time, on the
-    explicit float32 code matrix, which it gets for free. Target: 3×.
+    Until each pair holds to 1e-4. The peer stops sooner, at a residual of 1e-4. It is `scipy.sparse.linalg.lsqr`, a column at a time, on the
+    explicit float32 code matrix, which it gets for free.
     """
     keys = rng.standard_normal((pairs, dim), np.float32)
     values = rng.standard_normal((pairs, value_dim), np.float32)
@@ -105,10 +109,11 @@ def test_fit(row, rng, dim, size, pairs, value_dim, threads):
 
 
 @pytest.mark.parametrize(("dim", "bits"), [(768, 2048), (768, 768), (200, 1000)])
+@pytest.mark.peer("faiss")
 def test_bits(row, rng, dim, bits, threads):
     """`SignHash.bits`
 
-    2,000 keys a call, against `faiss.IndexLSH.sa_encode`. Target: 15× from 768 to 2,048 bits.
+    2,000 keys a call, against `faiss.IndexLSH.sa_encode`.
     """
     keys = rng.standard_normal((2000, dim), np.float32)
     hash, index = am.SignHash(dim, bits), faiss.IndexLSH(dim, bits)
@@ -124,7 +129,7 @@ def test_working_memory(row, rng, call):
 
     The rise in resident memory, less the output, at size 16,384 with 16 values a key. Keys are
     strided float64 rows of 256: 100,000 of them, or 4,000 for `fit`, whose codes take 8 MB at one
-    bit an entry. Target: 16 MB for `store` and `recall`.
+    bit an entry.
     """
     count = 4000 if call == "fit" else 100_000
     keys, values = rng.random((count, 300))[:, :256] - 0.5, rng.random((count, 16))

@@ -7,19 +7,21 @@ import math
 import time
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
 import assocmem as am
 from measuring import peak_megabytes
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("threads", [am.get_num_threads()])
 def test_millions_of_keys(row, rng, threads):
     """`fit` on millions of exact keys
 
-    `ExactHash(active=8)` at a load of 0.8 with 4 values a key, to a residual of 1e-4. Targets: the
-    time a key at ten million is within 3× of that at one million, and working memory is within 8×
-    the weights.
+    `ExactHash(active=8)` at a load of 0.8 with 4 values a key, until each pair holds to 1e-4.
     """
 
     def fit(count):
@@ -38,11 +40,13 @@ def test_millions_of_keys(row, rng, threads):
     )
 
 
-@pytest.mark.parametrize("keys", ["int array", "str list"])
+@pytest.mark.parametrize("keys", ["int array", "str list", "pandas", "polars", "Arrow"])
+@pytest.mark.peer("dict")
 def test_lookup(row, rng, keys):
     """`recall` of a million exact keys
 
     `ExactHash(active=8)` at a load of 0.5 with scalar values, in shuffled order, against a `dict`.
+    The peer always gets its keys in a list, where ours may be a column of strings.
     """
     order = rng.permutation(10**6)
     batch = order if keys == "int array" else [f"user-{number}" for number in order]
@@ -56,18 +60,23 @@ def test_lookup(row, rng, keys):
         return np.fromiter(map(table.__getitem__, names), np.float32, len(names))
 
     assert np.allclose(memory.recall(batch), peer(), atol=0.01)
+    batch = {"pandas": pd.Series, "polars": pl.Series, "Arrow": pa.array}.get(keys, lambda x: x)(
+        batch
+    )
     row.race(lambda: memory.recall(batch), peer)
 
 
+@pytest.mark.peer("NumPy")
 def test_noisy_cues(row, rng, threads):
     """`recall` on `TopHash(256, 20480, 80)`
 
     1,000 patterns of 256 bits, against `read` of `torchhd.memory.SparseDistributed` with as many
     rows. The peer runs at the one of five activation probabilities that restores most. The
-    percentages are patterns restored exactly in eight steps from 10% of flipped bits. Target: 10×.
+    percentages are patterns restored exactly in eight steps from 10% of flipped bits.
     """
-    import torch
     import torchhd
+
+    import torch
 
     torch.set_num_threads(threads)
     torch.manual_seed(0)
@@ -101,11 +110,12 @@ def plain_tiles(point, widths, size, tilings=16):
 
 @pytest.mark.parametrize("dim", [2, 4])
 @pytest.mark.parametrize("call", ["entries", "recall", "store"])
+@pytest.mark.peer("Python")
 def test_tile_coding(row, call, dim):
     """`TileHash`, one point a call
 
     16 tilings, with the point given as a list, against a plain Python tile coder on a list of
-    weights. Target: 10×.
+    weights.
     """
     point, widths, size = [0.3, -1.2, 4.1, 0.02][:dim], [0.25] * dim, 4096
     memory, weights = am.Memory(am.TileHash(widths, size)), [0.0] * size

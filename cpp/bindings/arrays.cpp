@@ -1,7 +1,7 @@
 #include "bindings/arrow.hpp"
 #include "bindings/batches.hpp"
+#include "inputs/row_reader.hpp"
 #include "runtime/parallel.hpp"
-#include "transform/row_reader.hpp"
 
 namespace assocmem::bindings {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "hashing/keys.hpp"
-#include "transform/row_reader.hpp"
+#include "inputs/row_reader.hpp"
 
 namespace assocmem {
 

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "inputs/row_reader.hpp"
 #include "runtime/parallel.hpp"
-#include "transform/row_reader.hpp"
 
 namespace assocmem {
 

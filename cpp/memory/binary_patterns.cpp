@@ -6,8 +6,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "inputs/row_reader.hpp"
 #include "runtime/buffer.hpp"
-#include "transform/row_reader.hpp"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>

@@ -10,12 +10,12 @@
 #include <unordered_map>
 
 #include "hashing/exact_hashes.hpp"
+#include "inputs/row_reader.hpp"
 #include "kernels/overlap_kernels.hpp"
 #include "memory/binary_patterns.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
 #include "runtime/target.hpp"
-#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {

@@ -4,10 +4,10 @@
 #include <stdexcept>
 #include <string>
 
+#include "inputs/row_reader.hpp"
 #include "memory/update_rule.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
-#include "transform/row_reader.hpp"
 
 namespace assocmem {
 namespace {

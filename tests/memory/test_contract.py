@@ -1,5 +1,7 @@
 """Lone values, properties and mapped files of the hashed memories."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -55,7 +57,7 @@ def test_the_arguments_of_a_hash_read_back(kind, arguments):
 
 
 @pytest.mark.parametrize(
-    ("size", "active", "shared"), [(128, None, True), (100, None, False), (100, 4, True)]
+    ("size", "active", "shared"), [(2**17, None, True), (100_001, None, False), (100_001, 4, True)]
 )
 def test_a_mapped_memory_works_and_leaves_its_file_alone(tmp_path, size, active, shared):
     path, memory = tmp_path / "memory", am.Memory(am.ExactHash(size, active=active), 3)
@@ -64,7 +66,7 @@ def test_a_mapped_memory_works_and_leaves_its_file_alone(tmp_path, size, active,
     saved = path.read_bytes()
     mapped = am.load(path, mmap=True)
     assert_array_equal(mapped.recall(range(60)), memory.recall(range(60)))
-    if shared and (maps := tmp_path.parents[-1] / "proc/self/maps").exists():
+    if shared and (maps := Path("/proc/self/maps")).exists():
         assert str(path) in maps.read_text()
     for each in (mapped, memory):
         each.store("new", [1, 2, 3])

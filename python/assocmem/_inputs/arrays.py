@@ -110,13 +110,16 @@ def _from_items(items: Sequence[Any], name: str) -> Array:
         items = _plain_items(items, name, _MAX_RANK)
         types = _core.entry_types(items, _MAX_RANK)
     array = _to_numpy(items, name)
-    if len(types) > 1:
-        if array.dtype.kind == "f" and all(issubclass(t, _INTEGERS) for t in types):
-            return _exact_integers(
-                np.array(items, object)
-            )  # NumPy joins int64 and uint64 in floats
-        if array.dtype.kind in "US":
-            return np.array(items, object)  # NumPy spells the numbers out
+    kind = array.dtype.kind
+    if (
+        kind == "f"
+        and float not in types
+        and types
+        and all(issubclass(t, _INTEGERS) for t in types)
+    ):
+        return _exact_integers(np.array(items, object))  # NumPy joins int64 and uint64 in floats
+    if kind in "US" and len(types) > 1:
+        return np.array(items, object)  # NumPy spells the numbers out
     return array
 
 

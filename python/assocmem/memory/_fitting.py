@@ -69,7 +69,7 @@ def explain_failure(report: _core.FitReport, size: int, dtype: str) -> Convergen
 
 
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Callable[[int, float], None] | None]:
+def progress_bar(shown: bool, name: str = "fit") -> Iterator[Callable[[int, float], None] | None]:
     """Yield the solver's callback for a tqdm bar, or None."""
     if not shown:
         yield None
@@ -77,7 +77,7 @@ def progress_bar(shown: bool) -> Iterator[Callable[[int, float], None] | None]:
     with needs_extra("progress"):
         from tqdm.auto import tqdm
 
-    with tqdm(desc="fit") as bar:
+    with tqdm(desc=name) as bar:
 
         def show(iteration: int, residual: float) -> None:
             bar.set_postfix_str(f"residual {residual:.1e}", refresh=False)

@@ -1,8 +1,8 @@
-"""Prints the tables of docs/relatives.md, and draws its picture into the current folder."""
+"""Prints the table of docs/binary-memories.md, and draws its picture into the current folder."""
 
 import matplotlib.pyplot as plt
 import numpy as np
-from choosing_a_hash import flipped, new_figure, print_table, random
+from choosing_a_hash import flipped, print_table, random
 
 import assocmem as am
 
@@ -27,31 +27,6 @@ def error_correction():
     print_table(["memory", "pairs", "5% flipped", "10%", "20%", "30%"], rows)
 
 
-def false_positives():
-    """Print the size and the measured rate of filters that hold the integers from 0 to n - 1."""
-    rows, rates = [], (0.1, 0.01, 0.001)
-    for n in (10, 1000, 1_000_000):
-        rows.append([f"{n:,}"])
-        for rate in rates:
-            seen = am.BloomFilter.for_capacity(n, rate)
-            seen.add(np.arange(n))
-            measured = seen.contains(n + np.arange(2_000_000)).mean()
-            rows[-1].append(f"{measured:.3%} ({seen.hash.size / n:.1f})")
-    print_table(["keys", *(f"asked for {rate:.1%}" for rate in rates)], rows)
-
-
-def draw_familiarity(ax):
-    keys = random.choice([-1, 1], (1000, 256))
-    seen = am.BloomFilter(am.BucketHash(256, 1024, 14))
-    seen.add(keys)
-    for label, share in [("unrelated", 0.5), ("10% flipped", 0.1), ("5% flipped", 0.05)]:
-        ax.hist(
-            seen.score(flipped(keys, share)), np.arange(0, 360, 4) / 1024, alpha=0.7, label=label
-        )
-    ax.set(title="BloomFilter on BucketHash(256, 1024, 14)", xlabel="score", ylabel="keys")
-    ax.legend()
-
-
 def draw_lernmatrix(ax, dim=1024, step=1000, steps=16):
     for ones in (5, 10, 20):
         matrix, exact = am.Lernmatrix(dim, dim), []
@@ -67,8 +42,6 @@ def draw_lernmatrix(ax, dim=1024, step=1000, steps=16):
 
 if __name__ == "__main__":
     error_correction()
-    false_positives()
-    _, (left, right) = new_figure()
-    draw_familiarity(left)
-    draw_lernmatrix(right)
-    plt.savefig("relatives.png")
+    _, ax = plt.subplots(figsize=(5, 3.5), layout="constrained")
+    draw_lernmatrix(ax)
+    plt.savefig("lernmatrix.png")

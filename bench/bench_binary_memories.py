@@ -1,100 +1,12 @@
-"""Bloom filter, Lernmatrix and error-correcting memory
+"""Lernmatrix and error-correcting memory
 
-The Bloom filter's peer is `rbloom`, which is written in Rust. The other two have none on PyPI, so
-their peers are what a user would write in NumPy.
+Neither has a peer on PyPI, so the peers are what a user would write in NumPy.
 """
 
 import numpy as np
 import pytest
-import rbloom
 
 import assocmem as am
-
-ERROR_RATE = 0.01
-FORMS = {
-    "int64 array": lambda numbers: numbers,
-    "list of int": lambda numbers: numbers.tolist(),
-    "list of str": lambda numbers: [f"user-{number}" for number in numbers.tolist()],
-    "str array": lambda numbers: np.char.add("user-", numbers.astype("U8")),
-}
-BATCHES = [(form, count) for form in FORMS for count in (1000, 1_000_000)]
-
-
-def as_list(keys):
-    return keys.tolist() if isinstance(keys, np.ndarray) else keys
-
-
-def filters(capacity):
-    return am.BloomFilter.for_capacity(capacity, ERROR_RATE), rbloom.Bloom(capacity, ERROR_RATE)
-
-
-@pytest.mark.parametrize(("keys", "count"), BATCHES)
-def test_bloom_add(row, keys, count):
-    """Adding a batch to a Bloom filter
-
-    `add` against `rbloom`'s `update`, both sized for `count` keys at 1%. The peer gets arrays
-    through `tolist`, its fastest way. It uses Python's `hash`, which a string caches, and which
-    differs between processes, so such a filter cannot be saved. Target: 2×.
-    """
-    batch = FORMS[keys](np.arange(count))
-    ours, peer = filters(count)
-    row.race(lambda: ours.add(batch), lambda: peer.update(as_list(batch)))
-    assert ours.contains(batch).all()
-
-
-def test_bloom_add_fresh_strings(row):
-    """Adding strings that were just read
-
-    The same, on 100,000 strings that `str.split` has just made, so that none has a cached hash.
-    Both times include the splitting, which is the limit.
-    """
-    text = " ".join(FORMS["list of str"](np.arange(100_000)))
-    ours, peer = filters(100_000)
-    row.race(lambda: ours.add(text.split()), lambda: peer.update(text.split()), limit=text.split)
-    assert ours.contains(text.split()).all()
-
-
-@pytest.mark.parametrize(("keys", "count"), BATCHES)
-def test_bloom_contains(row, rng, keys, count):
-    """Looking up a batch in a Bloom filter
-
-    The same filters, full, and keys of which a random half were added. The peer has no batch
-    call, and runs `in` in a list comprehension. Target: 2×.
-    """
-    numbers = rng.integers(2 * count, size=count)
-    added, batch = FORMS[keys](np.arange(count)), FORMS[keys](numbers)
-    ours, peer = filters(count)
-    ours.add(added)
-    peer.update(as_list(added))
-
-    def ask_peer():
-        return [key in peer for key in as_list(batch)]
-
-    for found in (ours.contains(batch), np.array(ask_peer())):
-        assert found[numbers < count].all()
-        assert found[numbers >= count].mean() < 3 * ERROR_RATE
-    row.race(lambda: ours.contains(batch), ask_peer)
-
-
-@pytest.mark.parametrize("keys", ["list of int", "list of str"])
-@pytest.mark.parametrize("call", ["add", "in"])
-def test_bloom_single_keys(row, rng, call, keys):
-    """A Bloom filter, one key per call
-
-    A Python loop over 1,000 keys, on half-full filters for 100,000.
-    """
-    ours, peer = filters(100_000)
-    added = FORMS[keys](np.arange(50_000))
-    ours.add(added)
-    peer.update(added)
-    batch = FORMS[keys](rng.integers(100_000, size=1000))
-
-    def loop(seen):
-        if call == "in":
-            return lambda: [key in seen for key in batch]
-        return lambda: [seen.add(key) for key in batch]
-
-    row.race(loop(ours), loop(peer))
 
 
 def sparse_patterns(rng, count, dim, dtype):
@@ -125,6 +37,7 @@ LERNMATRICES = [
 
 
 @pytest.mark.parametrize(("dim", "pairs", "dtype"), LERNMATRICES)
+@pytest.mark.peer("NumPy")
 def test_lernmatrix_store(row, rng, dim, pairs, dtype):
     """Storing in a Lernmatrix
 
@@ -138,6 +51,7 @@ def test_lernmatrix_store(row, rng, dim, pairs, dtype):
 
 
 @pytest.mark.parametrize(("dim", "pairs", "dtype"), LERNMATRICES)
+@pytest.mark.peer("NumPy")
 def test_lernmatrix_recall(row, rng, dim, pairs, dtype):
     """Recalling from a Lernmatrix
 
@@ -178,12 +92,12 @@ class NumPyCorrector:
     ("call", "pairs", "cues"),
     [("fit", 100, 100), ("fit", 1000, 1000), ("recall", 1000, 1000), ("recall", 1000, 1)],
 )
+@pytest.mark.peer("NumPy")
 def test_error_correction(row, rng, call, pairs, cues):
     """Error-correcting memory
 
     Keys of 256 signs on `BucketHash(256, 256, 8)`, and cues with 5% of them flipped. The peer
-    has the same two stages in NumPy, and solves for the weights directly. Target: 99% of the
-    values right.
+    has the same two stages in NumPy, and solves for the weights directly.
     """
     keys, values = rng.choice(np.float32([-1, 1]), (pairs, 256)), rng.normal(size=pairs)
     noisy = np.where(rng.random(keys.shape) < 0.05, -keys, keys)[:cues]
