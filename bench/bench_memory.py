@@ -85,8 +85,8 @@ def test_one_key(row, rng, call, dim, size, value_dim):
 def test_fit(row, rng, dim, size, pairs, value_dim, threads):
     """`fit`
 
-    Until each pair holds to 1e-4. The peer stops sooner, at a residual of 1e-4. It is `scipy.sparse.linalg.lsqr`, a column at a time, on the
-    explicit float32 code matrix, which it gets for free.
+    Until each pair holds to 1e-4. The peer is `scipy.sparse.linalg.lsqr`, a column at a time, on
+    the explicit float32 code matrix, which it gets for free. It stops at a residual of 1e-4.
     """
     keys = rng.standard_normal((pairs, dim), np.float32)
     values = rng.standard_normal((pairs, value_dim), np.float32)

@@ -15,10 +15,9 @@ namespace {
 std::optional<double> plain_number(PyObject* object) {
     if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
     if (!PyLong_CheckExact(object)) return std::nullopt;
-    constexpr long long limit = 1LL << 53;
-    int overflow = 0;
-    const long long number = PyLong_AsLongLongAndOverflow(object, &overflow);
-    if (overflow != 0 || number < -limit || number > limit) return std::nullopt;
+    constexpr std::int64_t limit = std::int64_t{1} << 53;
+    std::int64_t number = 0;
+    if (!read_int64(object, number) || number < -limit || number > limit) return std::nullopt;
     return static_cast<double>(number);
 }
 

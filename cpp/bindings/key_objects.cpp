@@ -27,9 +27,7 @@ std::string describe(py::handle key, std::size_t index) {
 }
 
 KeyView read_integer(PyObject* number) {
-    int overflow = 0;
-    const long long small = PyLong_AsLongLongAndOverflow(number, &overflow);
-    if (overflow == 0) {
+    if (std::int64_t small = 0; read_int64(number, small)) {
         return {small < 0 ? KeyKind::negative : KeyKind::natural,
                 static_cast<std::uint64_t>(small)};
     }

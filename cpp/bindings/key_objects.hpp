@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,34 @@
 #include "hashing/utf8.hpp"
 
 namespace assocmem::bindings {
+
+// Reads an `int`, or returns false if it does not fit int64. Python's own call would be half the
+// cost of a key from a list, so the digits are read in place, on the versions whose layout is
+// known.
+[[gnu::always_inline]] inline bool read_int64(PyObject* integer, std::int64_t& out) {
+#if PY_VERSION_HEX < 0x030f0000 && PyLong_SHIFT == 30
+#if PY_VERSION_HEX < 0x030c0000
+    const digit* digits = reinterpret_cast<PyLongObject*>(integer)->ob_digit;
+    const bool negative = Py_SIZE(integer) < 0;
+    const py::ssize_t count = std::abs(Py_SIZE(integer));
+#else
+    const auto& value = reinterpret_cast<PyLongObject*>(integer)->long_value;
+    const digit* digits = value.ob_digit;
+    const bool negative = (value.lv_tag & 3) == 2;
+    const std::uintptr_t count = value.lv_tag >> 3;
+#endif
+    if (count < 3 || (count == 3 && digits[2] < 8)) {
+        std::int64_t magnitude = count > 0 ? digits[0] : 0;
+        if (count > 1) magnitude |= std::int64_t{digits[1]} << 30;
+        if (count > 2) magnitude |= std::int64_t{digits[2]} << 60;
+        out = negative ? -magnitude : magnitude;
+        return true;
+    }
+#endif
+    int overflow = 0;
+    out = PyLong_AsLongLongAndOverflow(integer, &overflow);
+    return overflow == 0;
+}
 
 // Writes a str as UTF-8. Python's own encoder would allocate, or leave a copy in the string.
 std::span<const std::byte> text_to_utf8(PyObject* text, std::byte* out);
@@ -27,9 +56,8 @@ template <class Visit>
 template <class Visit>
 [[gnu::always_inline]] inline bool visit_plain(PyObject* key, Visit&& visit) {
     if (PyLong_CheckExact(key)) {
-        int overflow = 0;
-        const long long number = PyLong_AsLongLongAndOverflow(key, &overflow);
-        if (overflow != 0) return false;
+        std::int64_t number = 0;
+        if (!read_int64(key, number)) return false;
         visit(static_cast<std::uint64_t>(number), number < 0);
     } else if (PyUnicode_CheckExact(key)) {
         if (PyUnicode_IS_ASCII(key)) {

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <stdexcept>
-#include <string>
 
 #include "runtime/parallel.hpp"
 
@@ -50,35 +48,6 @@ void CodeList::append(std::span<const std::uint64_t> words) {
     const std::size_t used = size_ * stride_;
     resize(size_ + words.size() / stride_);
     std::ranges::copy(words, &words_[used]);
-}
-
-std::vector<std::size_t> CodeList::sorted_order() const {
-    std::vector<std::size_t> order(size_);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::ranges::lexicographical_compare,
-                             [this](std::size_t i) { return (*this)[i]; });
-    return order;
-}
-
-void CodeList::sort() { *this = without(CodeList(*hash_)); }
-
-CodeList CodeList::without(const CodeList& others) const {
-    const std::vector<std::size_t> unwanted = others.sorted_order();
-    auto next = unwanted.begin();
-    CodeList rest(*hash_);
-    rest.words_.reserve(words_.size());
-    for (const std::size_t i : sorted_order()) {
-        if (next != unwanted.end() && std::ranges::equal((*this)[i], others[*next])) {
-            ++next;
-        } else {
-            rest.append((*this)[i]);
-        }
-    }
-    if (next != unwanted.end()) {
-        throw std::invalid_argument("cannot remove key " + std::to_string(*next) +
-                                    ": it is not stored, or not that often");
-    }
-    return rest;
 }
 
 std::unique_ptr<Codes<double>> CodeList::matrix(std::size_t width) const {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "memory/codes.hpp"
 
@@ -34,24 +33,16 @@ class CodeList {
 
     void append(std::span<const std::uint64_t> words);
     void clear() { resize(0); }
-    void sort();
-
-    // The list less one copy of each of `others`. Throws std::invalid_argument if one is missing.
-    CodeList without(const CodeList& others) const;
 
     // values += B weights, and weights += B' steps. The weights have `padded_rows`.
     void recall(const double* weights, std::size_t width, double* values) const;
     void add_transposed(const double* steps, std::size_t width, double* weights) const;
-    void spread(const double* steps, std::size_t width, double* weights) const {
-        add_transposed(steps, width, weights);
-    }
 
     // Writes B[begin:end] B[:end]'.
     void overlaps(std::size_t begin, std::size_t end, std::int32_t* out) const;
 
   private:
     void resize(std::size_t count);
-    std::vector<std::size_t> sorted_order() const;
     std::unique_ptr<Codes<double>> matrix(std::size_t width) const;
 
     const Hash* hash_;

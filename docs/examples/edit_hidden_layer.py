@@ -35,7 +35,8 @@ def hooke_jeeves(loss, base, step=0.5, least_step=0.002):
 
 def edit(first, second, key, wanted):
     """Make the stack answer `wanted` for `key`."""
-    response = hooke_jeeves(lambda hidden: abs(second.recall(hidden) - wanted), first.recall(key))
+    start = first.recall([key])[0]
+    response = hooke_jeeves(lambda hidden: abs(second.recall(hidden) - wanted), start)
     first.store(key, response)
 
 

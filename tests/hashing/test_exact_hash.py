@@ -48,6 +48,12 @@ def test_integers_go_by_value(keys):
     assert_array_equal(HASH.encode(keys), HASH.encode([7, 0, 100]))
 
 
+def test_integers_at_the_edges_of_python_digits():
+    keys = [s * (2**n + d) for n in (0, 30, 60, 62) for d in (-1, 0, 1) for s in (1, -1)]
+    keys += [2**63 - 1, 1 - 2**63, -(2**63)]
+    assert_array_equal(HASH.encode(keys), HASH.encode(np.array(keys, np.int64)))
+
+
 def test_extreme_integers_agree_between_lists_and_arrays():
     assert_array_equal(HASH.encode(np.array([-1, -(2**63)])), HASH.encode([-1, -(2**63)]))
     assert_array_equal(HASH.encode(np.array([-1], np.int8)), HASH.encode([-1]))

@@ -1,26 +1,43 @@
 """Recognises the columns and tables of pandas, polars and Arrow, without importing them."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 
+class Traits(NamedTuple):
+    """What the instances of a type are."""
+
+    pandas: bool
+    table: bool
+    exports_arrow: bool
+    column: bool
+
+
+@lru_cache(256)
+def traits_of(kind: type) -> Traits:
+    """Judge by the type: a missing attribute of a pandas or polars object takes microseconds."""
+    pandas, table = hasattr(kind, "isna") and hasattr(kind, "to_numpy"), hasattr(kind, "columns")
+    exports = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
+    return Traits(pandas, table, exports, (exports or pandas) and not table)
+
+
 def _is_pandas(x: Any) -> bool:
-    return hasattr(x, "isna") and hasattr(x, "to_numpy")
+    return traits_of(x.__class__).pandas
 
 
 def is_table(x: Any) -> bool:
     """Tell whether `x` is a data frame, an Arrow table or batch, or a structured array."""
     if isinstance(x, np.ndarray):
-        return x.dtype.names is not None
-    return hasattr(type(x), "columns")
+        return x.dtype.names not in (None, ("bfloat16",))
+    return traits_of(x.__class__).table
 
 
 def is_column(x: Any) -> bool:
     """Tell whether `x` is a Series, an Index, or an array of pandas or Arrow."""
-    exports = hasattr(x, "__arrow_c_stream__") or hasattr(x, "__arrow_c_array__")
-    return (exports or _is_pandas(x)) and not is_table(x)
+    return traits_of(x.__class__).column
 
 
 def table_columns(table: Any) -> list[tuple[Any, Any]]:

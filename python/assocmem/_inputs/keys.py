@@ -17,7 +17,7 @@ from assocmem._inputs.arrays import (
     is_array_like,
     require_ordered,
 )
-from assocmem._inputs.columns import is_column, is_table, table_columns
+from assocmem._inputs.columns import is_column, is_table, table_columns, traits_of
 from assocmem._inputs.ids import column_entries
 
 _LONE_KEYS = (int, str, bytes, np.generic, bytearray, memoryview)
@@ -32,7 +32,9 @@ def exact_keys(keys: Any, name: str = "keys", *, ordered: bool = True) -> object
         return keys
     if isinstance(keys, (list, tuple)):
         return as_numbers(keys, name, keep_bfloat16=True) if _holds_matrices(keys) else keys
-    if type(keys) is not np.ndarray and is_column(keys):
+    if type(keys) is np.ndarray and keys.dtype.kind in "biuf":
+        return keys
+    if is_column(keys):
         return _from_column(keys, name)
     if is_table(keys):
         return _from_table(keys, name)
@@ -78,16 +80,24 @@ def _from_column(column: Any, name: str) -> object:
 
 def _arrow_exporter(column: Any) -> Any:
     """Return what exports the column through Arrow's C interface without converting it, or None."""
-    dtype: Any = getattr(column, "dtype", None)
-    if hasattr(column, "isna"):
-        entries = dtype.categories.dtype if hasattr(dtype, "categories") else dtype
-        if not getattr(entries, "storage", "").startswith("pyarrow"):
-            return None
-        import pyarrow
+    traits = traits_of(column.__class__)
+    if not traits.pandas:
+        # polars exports its Python objects as pointers.
+        opaque = type(getattr(column, "dtype", None)).__name__ == "Object"
+        return None if opaque else column
+    dtype = column.dtype
+    if dtype.name == "category":
+        if _is_arrow_backed(dtype.categories.dtype):
+            import pyarrow
 
-        column = pyarrow.array(column)
-    exports = hasattr(column, "__arrow_c_array__") or hasattr(column, "__arrow_c_stream__")
-    return column if exports and type(dtype).__name__ != "Object" else None
+            return pyarrow.array(column)
+    elif _is_arrow_backed(dtype):
+        return getattr(column, "array", column).__arrow_array__()
+    return None
+
+
+def _is_arrow_backed(dtype: Any) -> bool:
+    return str(getattr(dtype, "storage", "")).startswith("pyarrow")
 
 
 def _from_table(table: Any, name: str) -> object:
