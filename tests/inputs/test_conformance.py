@@ -15,7 +15,7 @@ import assocmem.sklearn
 
 # Exact in every float type, bfloat16 included.
 ROWS = np.random.default_rng(0).integers(-16, 17, (6, 4)) / 8
-NUMBERS = [1.5, -2.0, 0.25, 3.0, 8.0, -0.5]
+NUMBERS = [1.5, 2.0, 4.25, 3.0, 8.0, 6.5]
 INTEGERS = [5, -3, 2**40 + 1, 0, 17, 9]
 WORDS = ["ant", "bee", "é", "a word longer than twelve bytes", "猫", "fox"]
 NAMES = list("wxyz")
@@ -105,6 +105,10 @@ def text_memory(ids):
     return memory
 
 
+def sparse_codebook():
+    return am.projection.word_space([NAMES, list("wxw"), list("zyzw")], min_count=1)
+
+
 def tpr_space():
     return am.tpr.Space(["a", "b"], ["left", "right"])
 
@@ -133,6 +137,7 @@ VECTOR_QUERIES = {
     "fwht": lambda: am.fwht,
     "Rotation": lambda: am.Rotation(4).apply,
     "Codebook": lambda: am.Codebook(range(6), ROWS).nearest,
+    "SparseCodebook": lambda: sparse_codebook().nearest,
     "Subspace": lambda: am.projection.Subspace(ROWS[:2]).project,
     "ContextMemory": lambda: filled(am.projection.ContextMemory(4, 4), "store", ROWS, ROWS).recall,
     "MatrixMemory": lambda: (
@@ -165,7 +170,7 @@ VECTOR_BATCHES = {
 KEYED = {
     "ExactHash": lambda keys, asked: EXACT.encode(asked) @ EXACT.encode(keys).T,
     "BlockHash": lambda keys, asked: (
-        am.BlockHash(1024).encode(asked) @ am.BlockHash(1024).encode(keys).T
+        am.BlockHash(1024, active=4).encode(asked) @ am.BlockHash(1024, active=4).encode(keys).T
     ),
     "Memory": lambda keys, asked: filled(am.Memory(EXACT), "store", keys, NUMBERS).recall(asked),
     "RidgeMemory": lambda keys, asked: filled(am.RidgeMemory(EXACT), "store", keys, NUMBERS).recall(
@@ -345,7 +350,7 @@ def test_estimators(name):
 def test_no_public_class_is_left_out():
     covered = {*VECTOR_QUERIES, *VECTOR_BATCHES, *KEYED, "Lernmatrix"}
     # These are results and bases, or take grammars and sentences, which come in no container.
-    others = {"FitReport", "Hash", "Grammar", "Network", "Outcome"}
+    others = {"FitReport", "Hash", "Grammar", "Network", "Outcome", "Tree"}
     for module in map(importlib.import_module, ["assocmem", "assocmem.projection", "assocmem.tpr"]):
         members = {name: getattr(module, name) for name in module.__all__}
         classes = {

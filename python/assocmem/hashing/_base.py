@@ -22,7 +22,7 @@ class Hash(Saveable):
     """
 
     def __init__(self, native: _core.Hash, **arguments: Any) -> None:
-        self.native = self._native = native
+        self.native = native
         self._arguments = arguments
         self.exact = native.dim == 0
 
@@ -77,9 +77,6 @@ class Hash(Saveable):
         if not isinstance(self.native, _core.SparseHash):
             raise TypeError(f"entries() needs a sparse hash, and {self!r} is dense: use bits()")
         return self.native.entries(read_keys(self, keys))
-
-    def _read_keys(self, keys: Any) -> object:
-        return read_keys(self, keys)
 
     def _state(self) -> State:
         return dict(self._arguments)
