@@ -16,16 +16,22 @@ constexpr std::size_t levels = 4, step = 1 << levels;
 // Counts in a byte reach 8 * panel / step, and must stay below 256.
 constexpr std::size_t panel = 256;
 
-// Two rows share each load of the columns, and hide each other's latency. That needs 32 registers.
-#if defined(__AVX512F__) || defined(__aarch64__)
-constexpr std::size_t together = 2;
-#else
-constexpr std::size_t together = 1;
-#endif
-
 ASSOCMEM_INLINE Words count_in_bytes(Words bits) {
 #if defined(__aarch64__)
     return reinterpret_cast<Words>(vcntq_u8(reinterpret_cast<uint8x16_t>(bits)));
+#elif defined(__AVX2__)
+    const auto look_up = [](Words nibbles) ASSOCMEM_INLINE_LAMBDA {
+        const auto counts = from_lanes<std::uint8_t>(
+            [](std::size_t lane) { return __builtin_popcountll(lane % 16); });
+#if defined(__AVX512F__)
+        return reinterpret_cast<Words>(_mm512_shuffle_epi8(reinterpret_cast<__m512i>(counts),
+                                                           reinterpret_cast<__m512i>(nibbles)));
+#else
+        return reinterpret_cast<Words>(_mm256_shuffle_epi8(reinterpret_cast<__m256i>(counts),
+                                                           reinterpret_cast<__m256i>(nibbles)));
+#endif
+    };
+    return look_up(bits & 0x0f0f0f0fU) + look_up(bits >> 4 & 0x0f0f0f0fU);
 #else
     bits -= bits >> 1 & 0x55555555U;
     bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U);
@@ -38,60 +44,34 @@ ASSOCMEM_INLINE Words sum_bytes(Words counts) {
     return (counts + (counts >> 16)) & 0xffffU;
 }
 
-// One vector for each of the rows of a that are counted together.
-template <std::size_t rows>
-struct Group {
-    Words of[rows];
-};
-
 // Adds the differences of 2^level words to the binary `digits`, and returns the carry out of them.
-template <std::size_t level, std::size_t rows>
-ASSOCMEM_INLINE Group<rows> add_differences(const std::uint8_t* row, std::size_t row_bytes,
-                                            const Words* columns, Group<rows>* digits) {
-    Group<rows> carry;
+template <std::size_t level>
+ASSOCMEM_INLINE Words add_differences(const std::uint8_t* row, const Words* columns,
+                                      Words* digits) {
     if constexpr (level == 0) {
-        const Words column = *columns;
-        unrolled<rows>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-            carry.of[i] = column ^ load_word<std::uint32_t>(row + i * row_bytes);
-        });
+        return *columns ^ load_word<std::uint32_t>(row);
     } else {
         constexpr std::size_t half = 1 << (level - 1);
-        const auto first = add_differences<level - 1>(row, row_bytes, columns, digits);
-        const auto second =
-            add_differences<level - 1>(row + 4 * half, row_bytes, columns + half, digits);
-        unrolled<rows>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-            carry.of[i] = carry_save(digits[level - 1].of[i], first.of[i], second.of[i]);
-        });
+        const Words first = add_differences<level - 1>(row, columns, digits);
+        const Words second = add_differences<level - 1>(row + 4 * half, columns + half, digits);
+        return carry_save(digits[level - 1], first, second);
     }
-    return carry;
 }
 
-template <std::size_t rows>
-ASSOCMEM_INLINE Group<rows> count_differences(const std::uint8_t* row, std::size_t row_bytes,
-                                              const Words* columns, std::size_t length) {
-    Group<rows> digits[levels] = {}, carries = {}, rest = {};
-    const auto add_counts = [](Group<rows>& counts, const Group<rows>& bits, std::size_t shift)
-                                ASSOCMEM_INLINE_LAMBDA {
-                                    unrolled<rows>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-                                        counts.of[i] += count_in_bytes(bits.of[i]) << shift;
-                                    });
-                                };
+ASSOCMEM_INLINE Words count_differences(const std::uint8_t* row, const Words* columns,
+                                        std::size_t length) {
+    Words digits[levels] = {}, carries = {}, rest = {};
     std::size_t at = 0;
     for (; at + step <= length; at += step) {
-        add_counts(carries, add_differences<levels>(row + 4 * at, row_bytes, columns + at, digits),
-                   0);
+        carries += count_in_bytes(add_differences<levels>(row + 4 * at, columns + at, digits));
     }
-    for (; at < length; ++at) {
-        add_counts(rest, add_differences<0>(row + 4 * at, row_bytes, columns + at, digits), 0);
-    }
-    if (length >= step) {
-        unrolled<levels>([&](auto level)
-                             ASSOCMEM_INLINE_LAMBDA { add_counts(rest, digits[level], level()); });
-    }
-    unrolled<rows>([&](auto i) ASSOCMEM_INLINE_LAMBDA {
-        rest.of[i] = (sum_bytes(carries.of[i]) << levels) + sum_bytes(rest.of[i]);
+    for (; at < length; ++at)
+        rest += count_in_bytes(add_differences<0>(row + 4 * at, columns + at, digits));
+    if (length < step) return sum_bytes(rest);
+    unrolled<levels>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
+        rest += count_in_bytes(digits[level]) << level();
     });
-    return rest;
+    return (sum_bytes(carries) << levels) + sum_bytes(rest);
 }
 
 void count_overlaps(const BitRows& a, const BitRows& b, std::size_t size, std::int32_t* out,
@@ -111,20 +91,14 @@ void count_overlaps(const BitRows& a, const BitRows& b, std::size_t size, std::i
                                      row + 4 * at, 4);
                 }
             }
-            const auto count_rows = [&]<std::size_t rows>(std::size_t i) ASSOCMEM_INLINE_LAMBDA {
-                const auto counts =
-                    count_differences<rows>(bytes(a, i, start), 8 * a.stride, columns, length);
-                unrolled<rows>([&](auto j) ASSOCMEM_INLINE_LAMBDA {
-                    auto* place = reinterpret_cast<std::uint32_t*>(out + (i + j) * stride + first);
-                    const Words before = start == 0 ? broadcast(static_cast<std::uint32_t>(size))
-                                                    : load_part(place, used);
-                    const Words after = before - 2 * counts.of[j];
-                    used == width ? store(place, after) : store_part(place, used, after);
-                });
-            };
-            std::size_t i = 0;
-            for (; i + together <= a.rows; i += together) count_rows.operator()<together>(i);
-            if (i < a.rows) count_rows.operator()<1>(i);
+            for (std::size_t i = 0; i < a.rows; ++i) {
+                auto* place = reinterpret_cast<std::uint32_t*>(out + i * stride + first);
+                const Words before = start == 0 ? broadcast(static_cast<std::uint32_t>(size))
+                                                : load_part(place, used);
+                const Words after =
+                    before - 2 * count_differences(bytes(a, i, start), columns, length);
+                used == width ? store(place, after) : store_part(place, used, after);
+            }
         }
     }
 }

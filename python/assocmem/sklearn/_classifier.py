@@ -51,7 +51,8 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     random_state
         An integer, a ``RandomState``, or None for NumPy's global one.
     n_tables, n_bits
-        For ``"delta"``: the hash's tables, of ``2**n_bits`` rows each.
+        For ``"delta"``: the hash's tables, of ``2**n_bits`` rows each. ``"auto"`` is 1,536 in
+        `fit`. In a stream it is four for each feature, from 384 to that.
     rate
         For ``"delta"``: the share of each error to correct. In `fit` it falls from there to 0.
     n_passes
@@ -60,7 +61,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     half_life
         The number of later samples that halves a sample's weight, or None to forget nothing.
     class_weight
-        Multiplies the probability of each class: a dict by label, with 1 for those left out, or
+        Multiplies each class's prior probability: a dict by label, with 1 for those left out, or
         ``"balanced"`` to treat all classes as equally frequent.
 
     Attributes
@@ -86,7 +87,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
     __module__ = "assocmem.sklearn"
     classes_: Array
-    _affine: tuple[Array | None, Array] | None  # from recalled values to scores
+    _affine: tuple[Array | None, Array | None] | None  # from recalled values to scores
     _delta_dtype = np.float32
     _keeps_zeros = True
 
@@ -99,7 +100,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
         bias: float | str = "auto",
         random_state: Any = 0,
         *,
-        n_tables: int = 1536,
+        n_tables: int | str = "auto",
         n_bits: int = 10,
         rate: float = 1.0,
         n_passes: int | str = "auto",
@@ -153,7 +154,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
                     self._set_classes(join_labels(groups))
                     self._partial_fit((samples, groups[0], weights), first=True)
                     return self
-                if not all(self.columns_.keys() >= set(group.tolist()) for group in groups):
+                if any(label not in self.columns_ for group in groups for label in group.tolist()):
                     self._add_classes(join_labels([self.classes_, *groups]))
             self._partial_fit((samples, groups[0], weights), first=False)
         return self
@@ -169,7 +170,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
     def predict(self, X: Any) -> Array:
         """Return the label with the highest score for each sample."""
-        return self._recall(X, lambda values, _: self.classes_[self._scores(values).argmax(axis=1)])
+        return self._recall(X, lambda values, _: self.classes_.take(self._scores(values).argmax(1)))
 
     def predict_proba(self, X: Any) -> Array:
         """Return the probability of each of `classes_`, with shape ``(n_samples, n_classes)``."""
@@ -223,18 +224,20 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
     def _values(self, targets: Array) -> Array:
         one_hot = np.zeros((len(targets), self._width), np.float32)
-        one_hot[np.arange(len(targets)), [self.columns_[label] for label in targets.tolist()]] = 1
+        for row, label in enumerate(targets.tolist()):
+            one_hot[row, self.columns_[label]] = 1
         return one_hot
 
     def _reset_tally(self) -> None:
         self._counts = np.zeros((2, self._width))  # of the weights, and of their squares
         self._counted, self._losses, self._affine = True, FIRST_LOSSES, None
 
-    def _tally(self, values: Array, weights: Array, decay: float) -> None:
-        added = np.dot([weights, weights * weights], values)
-        self._counts = added + (
-            self._counts if decay == 1 else self._counts * [[decay], [decay**2]]
-        )
+    def _tally(self, values: Array, weights: Array | None, decay: float) -> None:
+        if weights is None:
+            self._counts = self._counts + np.add.reduce(values)
+        else:
+            added = [np.einsum("i,ij->j", powers, values) for powers in (weights, weights**2)]
+            self._counts = self._counts * [[decay], [decay**2]] + added
         self._affine = None
 
     def _is_varied(self, targets: Array) -> bool:
@@ -242,9 +245,9 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
     def _preview(self, keys: Array, values: Array) -> None:
         """Score each sharpness by its log loss on some samples that are not yet learnt."""
-        stride = min(32, 1 + self._steps // 128)
+        stride = min(32, 1 + self._steps // 32)
         chosen = slice(-self._steps % stride, None, stride)
-        if len(keys[chosen]):
+        if chosen.start < len(keys):
             scores = self._recall_keys(keys[chosen])
             scores = scores - scores.max(axis=1, keepdims=True)
             totals = np.exp(SHARPNESS[:, None, None] * scores.clip(-10)).sum(axis=2)
@@ -260,14 +263,14 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     def _solve(self) -> None:
         if self._affine is not None:
             return
-        matrix, offsets = None, np.zeros(self._width)
+        matrix = offsets = temperature = None
         if self._counted and isinstance(self.memory_, RidgeMemory):
             if is_auto(self._settings["alpha"], "alpha"):
                 self.memory_.alpha = choose_alpha(self.memory_, *self._counts)
-            matrix, offsets = discriminant(self.memory_, *self._counts)
-        weights = read_class_weight(self._settings["class_weight"])
-        if weights is not None:
-            offsets = offsets + self._log_weights(weights) / self._sharpness()
+            matrix, offsets, temperature = discriminant(self.memory_, *self._counts)
+        if (weights := read_class_weight(self._settings["class_weight"])) is not None:
+            logs = self._log_weights(weights) / (temperature or self._sharpness())
+            offsets = logs if offsets is None else offsets + logs
         super()._solve()
         self._affine = matrix, offsets
 
@@ -282,11 +285,12 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     def _scores(self, values: Array) -> Array:
         assert self._affine is not None
         matrix, offsets = self._affine
-        with np.errstate(all="ignore"):
-            scores: Array = (
-                values[:, self._order] if matrix is None else values @ matrix
-            ) + offsets
-        return scores
+        if matrix is None:
+            scores = values.take(self._order, 1)
+        else:
+            with np.errstate(all="ignore"):
+                scores = values @ matrix
+        return scores if offsets is None else scores + offsets
 
     def _upgrade(self, state: dict[str, Any]) -> dict[str, Any]:
         """The sizes of the classes are not known, so the recalled values stay the scores."""

@@ -14,6 +14,11 @@ LEAST_STEPS = 10_000
 MOST_PASSES = 20
 
 
+def choose_tables(dim: int, *, stream: bool) -> int:
+    """A stream's constant rate adds more noise than few tables do, unless its samples are wide."""
+    return min(max(384, 4 * dim), 1536) if stream else 1536
+
+
 def padded(width: int, dtype: Any) -> int:
     """Widen rows so that none straddles two cache lines: the delta rule waits for each."""
     line = 64 // np.dtype(dtype).itemsize

@@ -42,19 +42,23 @@ def choose_alpha(memory: RidgeMemory, counts: Array, squares: Array) -> float:
         return LEAST_ALPHA
     square = np.mean(variances**2) + (size - 1) * np.sum(others**2) / max(1, len(others))
     rank = size * variance**2 / square  # trace(S)^2 / trace(S^2)
-    alpha = max(LEAST_ALPHA, variance * math.sqrt(rank) / 14) * _unit_weight(counts, squares)
+    alpha = max(LEAST_ALPHA, variance * math.sqrt(rank) / 16) * _unit_weight(counts, squares)
     return float(2.0 ** round(math.log2(alpha)))
 
 
-def discriminant(memory: RidgeMemory, counts: Array, squares: Array) -> tuple[Array, Array]:
-    """Return the matrix and the offsets that turn recalled values into log-probabilities."""
+def discriminant(memory: RidgeMemory, counts: Array, squares: Array) -> tuple[Array, Array, float]:
+    """Return the matrix and the offsets that turn recalled values into log-probabilities.
+
+    The third result is the temperature, by which both have been divided.
+    """
     present = _present(counts, squares)
     matrix, offsets = np.zeros((len(counts), len(counts))), np.where(present, 0, ABSENT)
-    if np.count_nonzero(present) > 1:
-        with np.errstate(all="ignore"):
-            block, offsets[present] = _analyse(memory, present, counts[present], squares[present])
-        matrix[np.ix_(present, present)] = block
-    return matrix, offsets
+    if np.count_nonzero(present) < 2:
+        return matrix, offsets, 1.0
+    with np.errstate(all="ignore"):
+        block, some, temperature = _analyse(memory, present, counts[present], squares[present])
+    matrix[np.ix_(present, present)], offsets[present] = block / temperature, some / temperature
+    return matrix, offsets, temperature
 
 
 def _present(counts: Array, squares: Array) -> Array:
@@ -69,7 +73,7 @@ def _unit_weight(counts: Array, squares: Array) -> float:
 
 def _analyse(
     memory: RidgeMemory, present: Array, counts: Array, squares: Array
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array, float]:
     classes, unit, priors = len(counts), _unit_weight(counts, squares), counts / counts.sum()
     samples, sizes = counts.sum() / unit, np.maximum(counts, counts**2 / squares)
     freedom = max(samples - classes, 1)
@@ -107,4 +111,4 @@ def _analyse(
     # Real classes have heavier tails, and few samples prove little.
     separation = slope * signal
     temperature = max(math.sqrt(1 + separation / 2), separation / (2.5 * math.log1p(samples)))
-    return slope / temperature * mixing / counts[:, None], offsets / temperature
+    return slope * mixing / counts[:, None], offsets, temperature

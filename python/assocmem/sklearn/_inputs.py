@@ -2,8 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,11 +21,11 @@ def read_samples(estimator: Any, X: Any, *, reset: bool) -> Any:
 
     That takes longer than learning a sample, so it is skipped where it would find nothing.
     """
-    if not issparse(X):
-        table = is_table(X) and not isinstance(X, np.ndarray)
+    table = type(X) is not np.ndarray and is_table(X) and not isinstance(X, np.ndarray)
+    if table or type(X) is np.ndarray or not issparse(X):
         X = X if table else as_array(X, "X")
         if not reset and _has_fitted_names(estimator, X if table else None):
-            array = as_array(X, "X")
+            array = as_array(X, "X") if table else X
             if (
                 array.dtype.kind in "biuf"
                 and array.shape[1:] == (estimator.n_features_in_,)
@@ -55,7 +54,7 @@ def draw_seed(random_state: Any) -> int:
 
 def row_blocks(count: int, width: int) -> Iterable[slice]:
     """Cut `count` rows into runs whose copies stay in the cache."""
-    return blocks(count, width, maximum=4096)
+    return (slice(0, 1),) if count == 1 else blocks(count, width, maximum=4096)
 
 
 def dense(samples: Any) -> Array:
@@ -92,12 +91,15 @@ def moments(samples: Any, weights: Array | None = None) -> tuple[Array, Array]:
     return origin + means, np.maximum(squares - means**2, 0)
 
 
-@contextmanager
-def restored_on_failure(estimator: object) -> Iterator[None]:
+class restored_on_failure:
     """Put the estimator's attributes back if the block fails, since validation sets some."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        estimator.__dict__ = before
-        raise
+
+    def __init__(self, estimator: object) -> None:
+        self._estimator, self._before = estimator, vars(estimator).copy()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if kind is not None:
+            self._estimator.__dict__ = self._before

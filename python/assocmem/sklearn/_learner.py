@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg.blas import dnrm2
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -61,7 +62,7 @@ class MemoryLearner(BaseEstimator):
     center: Any
     bias: float | str
     random_state: Any
-    n_tables: int
+    n_tables: int | str
     n_bits: int
     rate: float
     n_passes: int | str
@@ -82,7 +83,7 @@ class MemoryLearner(BaseEstimator):
         """Start the subclass's own sums over the targets."""
         raise NotImplementedError
 
-    def _tally(self, values: Array, weights: Array, decay: float) -> None:
+    def _tally(self, values: Array, weights: Array | None, decay: float) -> None:
         """Multiply those sums by `decay`, and add values that the memory has taken."""
         raise NotImplementedError
 
@@ -101,9 +102,8 @@ class MemoryLearner(BaseEstimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        if reset or not all(
-            map(operator.is_, map(vars(self).get, self._settings), self._settings.values())
-        ):
+        now = vars(self).get
+        if reset or any(map(operator.is_not, map(now, self._settings), self._settings.values())):
             self._check_parameters(reset=reset)
             self._settings = self.get_params(deep=False)
         samples = read_samples(self, X, reset=reset)
@@ -128,7 +128,7 @@ class MemoryLearner(BaseEstimator):
         """Return the penalty, or None if the subclass sets it."""
         return check_alpha(self.alpha)
 
-    def _start(self, samples: Any, weights: Array | None, seed: int) -> float:
+    def _start(self, samples: Any, weights: Array | None, seed: int, *, stream: bool) -> float:
         """Make an empty memory for such samples, and return their distance from its centre."""
         ridge, dim = self.solver == "ridge", samples.shape[1]
         self.center_, self.bias_, distance = place(
@@ -139,7 +139,11 @@ class MemoryLearner(BaseEstimator):
             signs = SignHash(dim, size, bias=self.bias_, seed=seed)
             self.memory_ = RidgeMemory(signs, self._width, alpha=self._alpha() or 1)
         else:
-            tables, bits = check_int(self.n_tables, "n_tables"), check_int(self.n_bits, "n_bits")
+            if is_auto(self.n_tables, "n_tables"):
+                tables = _delta.choose_tables(dim, stream=stream)
+            else:
+                tables = check_int(self.n_tables, "n_tables")
+            bits = check_int(self.n_bits, "n_bits")
             buckets = BucketHash(dim, tables, bits, bias=self.bias_, seed=seed)
             room = _delta.padded(self._width, self._delta_dtype)
             self.memory_ = Memory(buckets, room, dtype=self._delta_dtype)
@@ -150,8 +154,8 @@ class MemoryLearner(BaseEstimator):
     def _fit(self, samples: Any, targets: Array, weights: Array | None) -> None:
         if weights is not None and not weights.any():
             raise ValueError("sample_weight must have a weight above zero")
-        aged = weights if self.half_life is None else self._aged(weights, len(targets))[0]
-        self._start(samples, aged, draw_seed(self.random_state))
+        aged, _ = self._aged(weights, len(targets))
+        self._start(samples, aged, draw_seed(self.random_state), stream=False)
         if self.solver == "ridge":
             self._learn(samples, targets, weights)
             return
@@ -164,7 +168,7 @@ class MemoryLearner(BaseEstimator):
                 if new:
                     self._preview(keys, values)
                 self._correct(keys, values, share * self.rate)
-                self._tally(values, np.ones(len(values)), 1.0)
+                self._tally(values, None, 1.0)
 
     def _partial_fit(self, batch: Batch, *, first: bool) -> None:
         """Learn a batch. A stream starts again from its held samples until it has enough."""
@@ -174,55 +178,55 @@ class MemoryLearner(BaseEstimator):
             with restored_on_failure(self):
                 self._restart(batch if first else _joined([*self._held, batch]), first=first)
         else:
-            self._held = (*self._held, _joined([batch]))
+            self._held = (*self._held, _copied(batch))
             self._learn(*batch)
 
     def _outgrown(self, samples: Any) -> bool:
-        """Tell if this batch doubles the held samples' number, or their squared distances."""
+        """Tell if the held samples are now several times as many, or as spread, as measured."""
         self._count_left -= samples.shape[0]
         if self._count_left > 0:
-            with np.errstate(all="ignore"):
-                keys = self._keys(samples) / np.float64(self._distance or 1e-300)
-                self._distance_left -= float(np.vdot(keys, keys))
+            keys = self._keys(samples).astype(np.float64, copy=False).ravel()
+            ratio = dnrm2(keys) / (self._distance or 1e-300)
+            self._distance_left -= ratio * ratio
         return not (self._count_left > 0 and self._distance_left > 0)
 
     def _restart(self, batch: Batch, *, first: bool) -> None:
         samples, targets, weights = batch
         count, dim = samples.shape
         seed = draw_seed(self.random_state) if first else self.memory_.hash.seed
-        self._distance = self._start(samples, weights, seed)
+        self._distance = self._start(samples, weights, seed, stream=True)
         self._learn(*batch)
         most = max(LEAST_HELD, min(MOST_HELD, MOST_HELD_NUMBERS // dim))
         enough = count >= LEAST_HELD and self._distance > 0 and self._is_varied(targets)
         if needs_samples(self.center, self.bias) and count < most and not enough:
-            self._held = (_joined([batch]),)
-            self._count_left = min(count, (LEAST_HELD if count < LEAST_HELD else most) - count)
-            self._distance_left = 1.5 * count
+            self._held = (_copied(batch),)
+            self._count_left = min(3 * count, (LEAST_HELD if count < LEAST_HELD else most) - count)
+            self._distance_left = 6.0 * count
 
     def _keys(self, samples: Any) -> Array:
         """Centre a block. The hash works in float32, but a large offset must go before that."""
         block = dense(samples)
         if len(block) > 16 and not self.center_.any():
             return block
-        narrow = np.can_cast(block.dtype, np.float32) and np.abs(self.center_).max() < 1e30
+        narrow = block.dtype.char in "efbBhH?" and np.abs(self.center_).max() < 1e30
         keys: Array = block - (self.center_.astype(np.float32) if narrow else self.center_)
         return keys
 
     def _blocks(self, count: int, dim: int) -> Iterable[slice]:
         """Cut a batch for learning. The delta solver's first blocks are short, for `_preview`."""
         if self.solver == "delta" and self._steps < 4096 and count > 8:
-            most = next(iter(row_blocks(count, max(dim, self._width)))).stop
+            most = next(iter(row_blocks(count, dim + self._width))).stop
             return slices(0, count, min(most, max(8, self._steps // 2, count // 16)))
-        return row_blocks(count, max(dim, self._width))
+        return row_blocks(count, dim + self._width)
 
-    def _aged(self, weights: Array | None, count: int) -> tuple[Array, float]:
+    def _aged(self, weights: Array | None, count: int) -> tuple[Array | None, float]:
         """Return the weights of samples after the last of them, and the decay of earlier ones."""
-        weights = np.ones(count) if weights is None else weights[:count]
+        weights = None if weights is None else weights[:count]
         if self.half_life is None:
             return weights, 1.0
         with np.errstate(all="ignore"):
             decays = np.exp2(np.arange(-count, 1) / self.half_life)
-            return weights * decays[1:], float(decays[0])
+            return decays[1:] if weights is None else weights * decays[1:], float(decays[0])
 
     def _learn(self, samples: Any, targets: Array, weights: Array | None) -> None:
         memory = self.memory_
@@ -268,8 +272,10 @@ class MemoryLearner(BaseEstimator):
 
     def _correct(self, keys: Array, values: Array, rate: float) -> None:
         assert isinstance(self.memory_, Memory)
-        wide = np.zeros((len(values), self.memory_.value_dim or 1), self.memory_.dtype)
-        wide[:, : self._width] = values
+        wide = values
+        if self.memory_.value_dim != self._width:
+            wide = np.zeros((len(values), self.memory_.value_dim or 1), self.memory_.dtype)
+            wide[:, : self._width] = values
         self.memory_.store(keys, wide, rate=rate)
         self._steps += len(values)
 
@@ -286,7 +292,7 @@ class MemoryLearner(BaseEstimator):
             self._solve()
             results = [
                 finish(self._recall_keys(self._keys(samples[rows])), float_type(samples))
-                for rows in row_blocks(samples.shape[0], max(samples.shape[1], self._width))
+                for rows in row_blocks(samples.shape[0], samples.shape[1] + self._width)
             ]
             return results[0] if len(results) == 1 else np.concatenate(results)
 
@@ -333,8 +339,13 @@ def require_length(targets: Array, samples: Any) -> None:
         )
 
 
+def _copied(batch: Batch) -> Batch:
+    samples, targets, weights = batch
+    return samples.copy(), targets.copy(), None if weights is None else weights.copy()
+
+
 def _joined(batches: list[Batch]) -> Batch:
-    """Return one batch that shares no memory with these. Labels of two types become objects."""
+    """Return one batch. Labels of two types become objects."""
     samples, targets, weights = zip(*batches, strict=True)
     if all(isinstance(each, np.ndarray) for each in samples):
         stacked = np.concatenate(samples)

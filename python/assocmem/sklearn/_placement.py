@@ -34,7 +34,7 @@ def place(
         means, spread = _mean_and_spread(samples, weights)
     if center is True or is_auto(center, "center"):
         if keep_zeros and dim >= 128 and _norm(means) < 2.5 * spread and _many_zeros(samples):
-            point, scale = np.zeros(dim), spread / 2
+            point, scale = np.zeros(dim), spread
         else:
             point, scale = means, spread
     else:

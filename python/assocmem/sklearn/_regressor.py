@@ -53,7 +53,7 @@ class MemoryRegressor(MultiOutputMixin, RegressorMixin, MemoryLearner):
         bias: float | str = "auto",
         random_state: Any = 0,
         *,
-        n_tables: int = 1536,
+        n_tables: int | str = "auto",
         n_bits: int = 10,
         rate: float = 1.0,
         n_passes: int | str = "auto",
@@ -134,7 +134,8 @@ class MemoryRegressor(MultiOutputMixin, RegressorMixin, MemoryLearner):
     def _reset_tally(self) -> None:
         self.intercept_, self.n_samples_seen_, self._weight = np.zeros(self._width - 1), 0, 0.0
 
-    def _tally(self, values: Array, weights: Array, decay: float) -> None:
+    def _tally(self, values: Array, weights: Array | None, decay: float) -> None:
+        weights = np.ones(len(values)) if weights is None else weights
         self.n_samples_seen_ += len(values)
         self._weight = decay * self._weight + float(weights.sum())
         if self._weight > 0:
