@@ -66,6 +66,7 @@ std::optional<Scalar> scalar_of(const py::dtype& dtype) {
     };
     switch (dtype.kind()) {
         case 'f':
+            if (size == 1) throw py::type_error("8-bit floats must be converted to float32 first");
             return counting_from(Scalar::float16, 2);
         case 'i':
             return counting_from(Scalar::int8, 1);

@@ -106,7 +106,7 @@ def text_memory(ids):
 
 
 def sparse_codebook():
-    return am.projection.word_space([NAMES, list("wxw"), list("zyzw")], min_count=1)
+    return am.projection.word_space(list("wxyzwxwzyzwy"), window=2, min_count=1, weighting="counts")
 
 
 def tpr_space():

@@ -90,6 +90,8 @@ def test_arrow_memory_is_held_and_then_given_back():
         (pd.Series(["a", 1, 2.0]), ["a", 1, 2]),
         (pd.Series(["a", "b"], dtype="category"), ["a", "b"]),
         (pd.MultiIndex.from_tuples([("a", 1), ("b", 2)]), [("a", 1), ("b", 2)]),
+        (pl.Series([{"a": 2**60 + 1, "b": 0.5}]), [(2**60 + 1, 0.5)]),
+        (pl.Series([{"a": "x", "b": 5}]), [("x", 5)]),
         (pl.Series([[1, 2], [3]]), [(1, 2), (3,)]),
         (pa.array([b"a\0", b"bc"], pa.binary(2)), [b"a\0", b"bc"]),
         (list(pa.array(["a", "b"])), ["a", "b"]),

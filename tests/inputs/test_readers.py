@@ -97,6 +97,11 @@ def test_every_bfloat16_is_read_exactly_and_in_place(library):
         assert_array_equal(found, expected)
 
 
+def test_the_core_refuses_8_bit_floats():
+    with pytest.raises(TypeError, match="8-bit floats"):
+        _core.copy_rows32(np.ones((1, 2), pytest.importorskip("ml_dtypes").float8_e5m2))
+
+
 def test_vectors_and_lone_values():
     rows, batch = as_vectors(np.ones((2, 3, 4), np.float16), "x", 4)
     assert (rows.shape, rows.dtype, batch) == ((6, 4), np.float32, (2, 3))

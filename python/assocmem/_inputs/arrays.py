@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from assocmem import _core
-from assocmem._inputs.columns import is_column, is_table, require_no_nulls, table_columns
+from assocmem._inputs.columns import (
+    is_column,
+    is_table,
+    require_no_nulls,
+    struct_fields,
+    table_columns,
+)
 
 Array = NDArray[Any]
 
@@ -55,7 +61,7 @@ def as_array(x: Any, name: str, *, keep_bfloat16: bool = False) -> Array:
         if keep_bfloat16:
             return array.view(BFLOAT16)
         widened = array.view(np.uint16).astype(np.uint32)
-        widened <<= 16
+        widened <<= np.uint32(16)
         return widened.view(np.float32)
     return _from_table(array, name) if array.dtype.names else array
 
@@ -66,7 +72,7 @@ def _convert(x: Any, name: str) -> Array:
     if type(x) in _PLAIN_TYPES:
         return np.asarray(x)
     if isinstance(x, range) and is_array_like(x):
-        return np.arange(x.start, x.stop, x.step, np.int64)
+        return np.arange(x.start, x.stop, x.step, dtype=np.int64)
     if isinstance(x, np.ndarray):
         mask = np.ma.getmask(x)
         if mask is not np.ma.nomask and np.count_nonzero(mask):
@@ -81,6 +87,8 @@ def _convert(x: Any, name: str) -> Array:
         return _from_table(x, name)
     elif is_column(x):
         require_no_nulls(x, name)
+        if (fields := struct_fields(x)) is not None:
+            return _from_table(fields, name)
     elif hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
         return np.from_dlpack(x)
     elif hasattr(x, "__array__"):

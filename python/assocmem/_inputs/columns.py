@@ -51,6 +51,12 @@ def table_columns(table: Any) -> list[tuple[Any, Any]]:
     return [(name, table[name]) for name in table.columns]
 
 
+def struct_fields(column: Any) -> Any:
+    """Return a polars column of structs as a table, and None for any other column."""
+    is_struct = type(getattr(column, "dtype", None)).__name__ == "Struct"
+    return column.struct.unnest() if is_struct else None
+
+
 def named_columns(x: Any, name: str) -> Mapping[Any, Any] | None:
     """Return a table's columns by name, or `as_mapping` of anything else.
 

@@ -17,7 +17,7 @@ from assocmem._inputs.arrays import (
     is_array_like,
     require_ordered,
 )
-from assocmem._inputs.columns import is_column, is_table, table_columns, traits_of
+from assocmem._inputs.columns import is_column, is_table, struct_fields, table_columns, traits_of
 from assocmem._inputs.ids import column_entries
 
 _LONE_KEYS = (int, str, bytes, np.generic, bytearray, memoryview)
@@ -72,6 +72,8 @@ def _from_column(column: Any, name: str) -> object:
     strings = None if exporter is None else _core.ArrowColumn.read(exporter, name)
     if strings is not None:
         return strings
+    if (fields := struct_fields(column)) is not None:
+        return _from_table(fields, name)
     array = column_entries(column, name)
     if len(array) and isinstance(array[0], (bool, np.bool_)):
         raise TypeError(f"{name} is a column, which must hold ints, strs or bytes, got booleans")
