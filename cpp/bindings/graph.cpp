@@ -10,6 +10,7 @@ using graph::EdgeLabels;
 using graph::History;
 using graph::MassGraph;
 using graph::Options;
+using graph::Rule;
 
 py::object to_pair(EdgeLabels&& edges, bool as_objects) {
     return py::make_tuple(to_array(std::move(edges.us), as_objects),
@@ -33,13 +34,23 @@ std::vector<T> vector_at(const py::dict& arrays, const char* name) {
     return {array.data(), array.data() + array.size()};
 }
 
+std::optional<double> optional_real(py::handle value, const char* name) {
+    return value.is_none() ? std::nullopt : std::optional(read_real(value, name));
+}
+
+// Takes a list, or an int64 array.
+Labels labels_of(py::handle nodes, const char* name) {
+    if (PyList_Check(nodes.ptr())) return read_labels(nodes.cast<py::list>(), name);
+    const auto numbers = nodes.cast<Array<std::int64_t>>();
+    Labels labels;
+    labels.numbers().assign(numbers.data(), numbers.data() + numbers.size());
+    return labels;
+}
+
 Contents read_contents(const py::dict& arrays) {
-    return {read_labels(arrays["nodes"].cast<py::list>(), "nodes"),
-            vector_at<double>(arrays, "masses"),
-            vector_at<std::int64_t>(arrays, "us"),
-            vector_at<std::int64_t>(arrays, "vs"),
-            vector_at<double>(arrays, "weights"),
-            vector_at<std::int64_t>(arrays, "pinned")};
+    return {labels_of(arrays["nodes"], "nodes"),   vector_at<double>(arrays, "masses"),
+            vector_at<std::int64_t>(arrays, "us"), vector_at<std::int64_t>(arrays, "vs"),
+            vector_at<double>(arrays, "weights"),  vector_at<std::int64_t>(arrays, "pinned")};
 }
 
 py::dict to_dict(Contents&& contents, bool as_objects) {
@@ -54,9 +65,10 @@ py::dict to_dict(Contents&& contents, bool as_objects) {
 }
 
 constexpr std::array history_arrays{
-    std::pair{"offsets", &History::offsets}, std::pair{"bases", &History::bases},
-    std::pair{"lifts", &History::lifts}, std::pair{"pin_weights", &History::pin_weights},
-    std::pair{"totals", &History::totals}};
+    std::pair{"offsets", &History::offsets},  std::pair{"bases", &History::bases},
+    std::pair{"lifts", &History::inflations}, std::pair{"pin_weights", &History::pin_weights},
+    std::pair{"totals", &History::totals},    std::pair{"lifespans", &History::lifespans},
+    std::pair{"clock", &History::clock}};
 
 py::dict snapshot(const MassGraph& self) {
     History history;
@@ -92,14 +104,38 @@ auto on_edge(MassGraph& self, py::handle u, py::handle v) {
     return without_gil([&] { return (self.*method)(first.label, second.label); });
 }
 
+template <Rule rule>
+py::object run_one(MassGraph& self, py::handle u, py::handle v, py::handle value, py::handle time) {
+    const NodeArgument first(u, "u"), second(v, "v");
+    const auto input = optional_real(value, rule == Rule::phase ? "weight" : "amounts");
+    const auto when = optional_real(time, "times");
+    return forgotten_by(
+        self, [&](auto* out) { self.run(rule, first.label, second.label, input, when, out); });
+}
+
+template <Rule rule>
+py::object run_many(MassGraph& self, py::handle us, py::handle vs, const Array<double>& values,
+                    const Array<double>& times) {
+    const auto run = [&]<class Names>(const Names& firsts, const Names& seconds) {
+        const graph::Events<Names> events{rule, firsts, seconds, view(values), view(times)};
+        return forgotten_by(self, [&](auto* out) { self.run(events, out); });
+    };
+    if (PyList_Check(us.ptr()) || PyList_Check(vs.ptr())) {
+        const Labels firsts = labels_of(us, "us");
+        return run(firsts, labels_of(vs, "vs"));
+    }
+    return run(view(us.cast<Array<std::int64_t>>()), view(vs.cast<Array<std::int64_t>>()));
+}
+
 void define_construction(py::module_& module, py::class_<MassGraph>& type) {
     py::class_<Options>(module, "GraphOptions")
         .def(py::init([](double mu, double sigma, double initial_mass, int repeats,
                          std::optional<double> threshold, std::optional<std::uint64_t> max_edges,
-                         bool ageing) {
+                         bool ageing, std::optional<double> half_life) {
             return Options{mu,        sigma,     initial_mass, static_cast<graph::Repeats>(repeats),
-                           threshold, max_edges, ageing};
-        }));
+                           threshold, max_edges, ageing,       half_life};
+        }))
+        .def("neutral_weight", &Options::neutral_weight);
     type.def(py::init<const Options&>());
     type.def_static("from_contents", [](const Options& options, const py::dict& arrays,
                                         bool run_phase) {
@@ -114,25 +150,15 @@ void define_construction(py::module_& module, py::class_<MassGraph>& type) {
 void define_changes(py::class_<MassGraph>& type) {
     type.def("add_node", [](MassGraph& self, py::handle node, py::handle mass) {
         const NodeArgument read(node, "node");
-        const auto given = mass.is_none() ? std::nullopt : std::optional(read_real(mass, "mass"));
+        const std::optional<double> given = optional_real(mass, "mass");
         without_gil([&] { self.add_node(read.label, given); });
     });
-    type.def("add_edge", [](MassGraph& self, py::handle u, py::handle v, py::handle weight) {
-        const NodeArgument first(u, "u"), second(v, "v");
-        const double input = read_real(weight, "weight");
-        return forgotten_by(
-            self, [&](auto* out) { self.add_edge(first.label, second.label, input, out); });
-    });
-    type.def("add_integer_edges", [](MassGraph& self, const Array<std::int64_t>& us,
-                                     const Array<std::int64_t>& vs, const Array<double>& weights) {
-        return forgotten_by(
-            self, [&](auto* out) { self.add_edges(view(us), view(vs), view(weights), out); });
-    });
-    type.def("add_edges", [](MassGraph& self, const py::list& us, const py::list& vs,
-                             const Array<double>& weights) {
-        const graph::Labels firsts = read_labels(us, "us"), seconds = read_labels(vs, "vs");
-        return forgotten_by(
-            self, [&](auto* out) { self.add_edges(firsts, seconds, view(weights), out); });
+    type.def("add_edge", &run_one<Rule::phase>);
+    type.def("strengthen_edge", &run_one<Rule::strengthen>);
+    type.def("add_edges", &run_many<Rule::phase>);
+    type.def("strengthen_edges", &run_many<Rule::strengthen>);
+    type.def("advance", [](MassGraph& self, double time) {
+        return forgotten_by(self, [&](auto* out) { self.advance(time, out); });
     });
     type.def("fade", [](MassGraph& self, py::handle amount) {
         const double input = read_real(amount, "amount");
@@ -148,12 +174,24 @@ void define_queries(py::class_<MassGraph>& type) {
     type.def("num_nodes", &MassGraph::num_nodes, py::call_guard<WithoutGil>());
     type.def("num_edges", &MassGraph::num_edges, py::call_guard<WithoutGil>());
     type.def("phase", &MassGraph::phase, py::call_guard<WithoutGil>());
+    type.def("time", &MassGraph::time, py::call_guard<WithoutGil>());
     type.def("has_node", &on_node<&MassGraph::has_node>);
     type.def("has_edge", &on_edge<&MassGraph::has_edge>);
     type.def("mass", &on_node<&MassGraph::mass>);
     type.def("weight", &on_edge<&MassGraph::weight>);
+    type.def("masses", [](const MassGraph& self, py::handle nodes, py::handle fallback) {
+        const Labels labels = labels_of(nodes, "node");
+        const std::optional<double> given = optional_real(fallback, "default");
+        return to_array(without_gil([&] { return self.masses(labels, given); }));
+    });
+    type.def("weights",
+             [](const MassGraph& self, py::handle us, py::handle vs, py::handle fallback) {
+                 const Labels firsts = labels_of(us, "u"), seconds = labels_of(vs, "v");
+                 const std::optional<double> given = optional_real(fallback, "default");
+                 return to_array(without_gil([&] { return self.weights(firsts, seconds, given); }));
+             });
     type.def("neighbors", [](MassGraph& self, py::handle node) {
-        const graph::Valued found = on_node<&MassGraph::neighbors>(self, node);
+        const graph::NodeValues found = on_node<&MassGraph::neighbors>(self, node);
         py::dict weights;
         for (std::size_t index = 0; index < found.values.size(); ++index) {
             weights[to_python(found.nodes[index])] = found.values[index];
@@ -161,7 +199,7 @@ void define_queries(py::class_<MassGraph>& type) {
         return weights;
     });
     type.def("nodes", [](const MassGraph& self) {
-        graph::Valued found = without_gil([&] { return self.nodes(); });
+        graph::NodeValues found = without_gil([&] { return self.nodes(); });
         return py::make_tuple(to_array(std::move(found.nodes), self.has_had_text()),
                               to_array(std::move(found.values)));
     });
@@ -175,26 +213,50 @@ void define_queries(py::class_<MassGraph>& type) {
     });
 }
 
+graph::Cues cues_of(py::handle cues) {
+    const auto [nodes, strengths] = cues.cast<std::pair<py::object, py::object>>();
+    graph::Cues read{labels_of(nodes, "cues"), {}};
+    if (strengths.is_none()) {
+        read.strengths.assign(read.nodes.size(), 1);
+    } else {
+        const auto values = strengths.cast<Array<double>>();
+        read.strengths.assign(values.data(), values.data() + values.size());
+    }
+    return read;
+}
+
+py::list to_pairs(const graph::NodeValues& found) {
+    py::list pairs;
+    for (std::size_t index = 0; index < found.values.size(); ++index) {
+        pairs.append(py::make_tuple(to_python(found.nodes[index]), found.values[index]));
+    }
+    return pairs;
+}
+
 void define_recall(py::class_<MassGraph>& type) {
-    type.def("recall", [](const MassGraph& self, const py::list& nodes,
-                          std::vector<double> strengths, std::size_t count, double restart,
-                          double mass_prior, double tolerance) {
-        const graph::Cues cues{read_labels(nodes, "cues"), std::move(strengths)};
-        const graph::Valued found =
-            without_gil([&] { return self.recall(cues, count, {restart, mass_prior, tolerance}); });
-        py::list pairs;
-        for (std::size_t index = 0; index < found.values.size(); ++index) {
-            pairs.append(py::make_tuple(to_python(found.nodes[index]), found.values[index]));
-        }
-        return pairs;
-    });
+    type.def("recall",
+             [](const MassGraph& self, const py::list& queries, std::size_t count, py::handle among,
+                double restart, double mass_prior, double tolerance, bool skips_missing) {
+                 std::vector<graph::Cues> cues;
+                 for (const py::handle query : queries) cues.push_back(cues_of(query));
+                 const Labels allowed = among.is_none() ? Labels() : labels_of(among, "among");
+                 const graph::RecallOptions options{restart, mass_prior, tolerance, skips_missing,
+                                                    among.is_none() ? nullptr : &allowed};
+                 py::list answers;
+                 for (const auto& found :
+                      without_gil([&] { return self.recall_many(cues, count, options); })) {
+                     answers.append(to_pairs(found));
+                 }
+                 return answers;
+             });
     type.def("activation",
-             [](const MassGraph& self, const py::list& nodes, std::vector<double> strengths,
-                py::handle node, double restart, double mass_prior, double tolerance) {
-                 const graph::Cues cues{read_labels(nodes, "cues"), std::move(strengths)};
+             [](const MassGraph& self, py::handle query, py::handle node, double restart,
+                double mass_prior, double tolerance, bool skips_missing) {
+                 const graph::Cues cues = cues_of(query);
                  const NodeArgument target(node, "node");
                  return without_gil([&] {
-                     return self.activation(cues, target.label, {restart, mass_prior, tolerance});
+                     return self.activation(cues, target.label,
+                                            {restart, mass_prior, tolerance, skips_missing});
                  });
              });
 }

@@ -20,16 +20,18 @@ struct History {
     std::vector<std::uint8_t> kept;   // by node
     std::vector<double> offsets;      // an exact sum by node
     std::vector<double> bases;        // an exact sum by edge, in place of the weights
-    std::vector<double> lifts;        // an exact sum by edge, or none at all
+    std::vector<double> inflations;   // an exact sum by edge, or none at all
     std::vector<double> pin_weights;  // an exact sum by pinned edge
-    std::vector<double> totals;       // the exact sums `faded` and `floor`, then `heaviest`
+    std::vector<double> totals;       // the exact sums `faded` and `inflation`, then `heaviest`
+    std::vector<double> lifespans;    // two ticks by node, if there is a half-life
+    std::vector<double> clock;        // its start, present and epoch, if it is set
     std::uint64_t phase = 0;
     bool has_had_text = false;
 };
 
 Contents list_nodes(const Model& model);
 
-// Fills `history` and leaves out the weights, unless `history` is null.
+// Unless `history` is null, fills it, leaves out the weights, and lists masses as they are stored.
 Contents list_contents(const Model& model, History* history);
 
 // Checks everything, and throws std::invalid_argument. Without a history, all nodes are kept.

@@ -2,26 +2,23 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
-#include <thread>
 
 #include "graph/contents.hpp"
-#include "graph/recall.hpp"
+#include "graph/pagerank/recall.hpp"
+#include "runtime/lock.hpp"
 
 namespace assocmem::graph {
 
-struct Valued {
-    Labels nodes;
-    std::vector<double> values;
-};
-
 // Any thread may call any method: each takes the graph's lock, so never call one while holding a
 // lock that an interrupt check needs. Bad input throws std::invalid_argument and an unknown node
-// or edge NotFound, and neither changes anything. An interrupted batch keeps the phases it ran.
+// or edge NotFound, and neither changes anything. An interrupted batch keeps the events it ran.
 //
 // Edges that a call forgets are appended to `forgotten`, unless that is null.
 class MassGraph {
   public:
+    using Integers = std::span<const std::int64_t>;
+    using Reals = std::span<const double>;
+
     explicit MassGraph(const Options& options = {});
 
     // Takes masses and weights as they are, or as the inputs of phase 1.
@@ -36,18 +33,37 @@ class MassGraph {
     std::size_t num_edges() const;
     std::uint64_t phase() const;
 
+    // The latest time that the graph was told.
+    std::optional<double> time() const;
+
     // True from the first node with a text name on, even if that node goes. Takes no lock.
     bool has_had_text() const { return has_had_text_.load(std::memory_order_relaxed); }
 
     void add_node(Label node, std::optional<double> mass = {});
-    void add_edge(Label u, Label v, double weight, EdgeLabels* forgotten = nullptr);
 
-    // One phase for each edge, in order. A lone weight stands for all.
-    void add_edges(std::span<const std::int64_t> us, std::span<const std::int64_t> vs,
-                   std::span<const double> weights, EdgeLabels* forgotten = nullptr);
-    void add_edges(const Labels& us, const Labels& vs, std::span<const double> weights,
-                   EdgeLabels* forgotten = nullptr);
+    // Runs events as `Events` describes them. `Names` is Labels or Integers.
+    template <class Names>
+    void run(const Events<Names>& events, EdgeLabels* forgotten = nullptr);
+    void run(Rule rule, Label u, Label v, std::optional<double> value, std::optional<double> time,
+             EdgeLabels* forgotten = nullptr);
 
+    // The same, for events in the present.
+    void add_edge(Label u, Label v, std::optional<double> weight = {},
+                  EdgeLabels* forgotten = nullptr) {
+        run(Rule::phase, u, v, weight, {}, forgotten);
+    }
+    void add_edges(Integers us, Integers vs, Reals weights = {}, EdgeLabels* forgotten = nullptr) {
+        run<Integers>({Rule::phase, us, vs, weights, {}}, forgotten);
+    }
+    void strengthen(Integers us, Integers vs, Reals amounts, EdgeLabels* forgotten = nullptr) {
+        run<Integers>({Rule::strengthen, us, vs, amounts, {}}, forgotten);
+    }
+    void strengthen(const Labels& us, const Labels& vs, Reals amounts,
+                    EdgeLabels* forgotten = nullptr) {
+        run<Labels>({Rule::strengthen, us, vs, amounts, {}}, forgotten);
+    }
+
+    void advance(double time, EdgeLabels* forgotten = nullptr);
     void fade(double amount, EdgeLabels* forgotten = nullptr);
     void pin(Label u, Label v);
     void unpin(Label u, Label v);
@@ -58,27 +74,39 @@ class MassGraph {
     bool has_edge(Label u, Label v) const;
     double mass(Label node) const;
     double weight(Label u, Label v) const;
-    Valued neighbors(Label node) const;
-    Valued nodes() const;
+
+    // What is not there reads as `fallback`, if that is given.
+    std::vector<double> masses(const Labels& nodes, std::optional<double> fallback = {}) const;
+    std::vector<double> weights(const Labels& us, const Labels& vs,
+                                std::optional<double> fallback = {}) const;
+
+    NodeValues neighbors(Label node) const;
+    NodeValues nodes() const;
     Contents contents(History* history = nullptr) const;
     EdgeLabels weakest(std::size_t count) const;
 
-    Valued recall(const Cues& cues, std::size_t count, const RecallOptions& options = {}) const;
+    NodeValues recall(const Cues& cues, std::size_t count, const RecallOptions& options = {}) const;
+
+    // Separate queries, on the thread pool.
+    std::vector<NodeValues> recall_many(std::span<const Cues> queries, std::size_t count,
+                                        const RecallOptions& options = {}) const;
     double activation(const Cues& cues, Label node, const RecallOptions& options = {}) const;
 
+    // Returns call(view), which runs under the lock and so must call no method of this graph.
+    template <class Call>
+    auto read(const Call& call) const {
+        const std::unique_lock lock(lock_);
+        const View view = model_.view();
+        return call(view);
+    }
+
   private:
-    class Lock;
     class ChangeLock;
 
-    template <class Names>
-    void add_batch(const Names& us, const Names& vs, std::span<const double> weights,
-                   EdgeLabels* forgotten);
-
-    mutable std::timed_mutex mutex_;
-    mutable std::atomic<std::thread::id> holder_;
+    mutable Lock lock_;
     std::atomic<bool> has_had_text_ = false;
     mutable Model model_;  // queries bring its adjacency up to date
-    mutable std::optional<Transitions> transitions_;
+    mutable WorkspacePool workspaces_;
 };
 
 }  // namespace assocmem::graph

@@ -66,9 +66,14 @@ class Machine(RuleBasedStateMachine):
             result = getattr(self.graph, method)(*arguments)
             assert (result if result is None else listed(result)) == expected
 
-    @rule(pair=pairs, weight=weights)
+    @rule(pair=pairs, weight=st.none() | weights)
     def add_edge(self, pair, weight):
         self.on_both("add_edge", *pair, weight)
+
+    @rule(rows=st.lists(st.tuples(pairs, st.sampled_from([0.25, 1, 7])), min_size=1, max_size=6))
+    def strengthen(self, rows):
+        ends, amounts = zip(*rows, strict=True)
+        self.on_both("strengthen", *zip(*ends, strict=True), amounts)
 
     @rule(events=st.lists(st.tuples(pairs, weights), min_size=2, max_size=8))
     def add_edges(self, events):

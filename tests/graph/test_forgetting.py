@@ -56,13 +56,15 @@ def test_a_long_fade_costs_later_edges_no_precision(amount):
     assert (graph.weight(0, 1), graph.weight(7, 8)) == (fresh.weight(0, 1), pinned)
 
 
-def test_only_forgetting_takes_nodes_and_only_those_that_edges_made():
+def test_a_node_goes_with_its_last_edge_unless_it_was_added():
     graph = am.MassGraph(threshold=0)
     graph.add_node("kept")
-    graph.add_edges(["kept", "a"], ["lost", "b"])
+    graph.add_edges(["kept", "a", "hub", "hub"], ["lost", "b", "leaf", "kept"])
     graph.remove_edge("a", "b")
+    graph.remove_node("hub")
+    assert graph.nodes()[0].tolist() == ["kept", "lost"]
     graph.fade(100)
-    assert graph.nodes()[0].tolist() == ["kept", "a", "b"]
+    assert graph.nodes()[0].tolist() == ["kept"]
 
 
 def test_pins_must_leave_a_free_place():

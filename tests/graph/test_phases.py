@@ -29,7 +29,7 @@ def test_mass_gains_the_log_cauchy_density():
 def test_a_hub_does_not_drift():
     count = 200_000
     graph = am.MassGraph()
-    graph.add_edges(np.zeros(count, int), np.arange(1, count + 1))
+    graph.add_edges(np.zeros(count, int), np.arange(1, count + 1), 3.0)
     oldest = 3 + math.log(4 + 2 * f(3)) + (count - 1) * math.log(f(3))
     assert graph.weight(0, 1) == pytest.approx(oldest, rel=1e-14)
     assert graph.weight(0, count) == 3 + math.log(graph.mass(0) + graph.mass(count))
@@ -49,6 +49,7 @@ def test_names_come_back_as_given():
     graph.add_edges(names[:-1], names[1:])
     assert graph.nodes()[0].tolist() == names
     for name in names:
+        graph.add_node(name)
         graph.remove_node(name)
         with pytest.raises(KeyError, match="no node"):
             graph.mass(name)
@@ -109,7 +110,7 @@ def test_arrays_of_strings_and_empty_batches():
         ((np.array([5, 2**63], np.uint64), [6, 7]), OverflowError, r"us\[1\]"),
         ((np.array([5.0]), [6]), TypeError, "dtype float64"),
         ((np.array([[5]]), [6]), ValueError, "one-dimensional"),
-        (("ab", "cd"), TypeError, "sequence of nodes"),
+        (("ab", "cd"), TypeError, "sequence of ints or strs"),
         (([5], [6], "3"), TypeError, "weights"),
     ],
 )

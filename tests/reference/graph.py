@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from scipy.optimize import brentq
 
 
 def f(w, mu=0.0, sigma=1.0):
@@ -20,7 +21,7 @@ class Edge:
     u: object
     v: object
     free_weight: Fraction
-    floor: Fraction
+    inflation: Fraction
     pin: Fraction | None = None
 
     @property
@@ -29,7 +30,7 @@ class Edge:
 
     @property
     def priority(self):
-        return self.weight + self.floor
+        return self.weight + self.inflation
 
 
 class EagerGraph:
@@ -46,7 +47,8 @@ class EagerGraph:
         self.mu, self.sigma, self.initial_mass, self.repeats = mu, sigma, initial_mass, repeats
         self.threshold, self.max_edges, self.ageing = threshold, max_edges, ageing
         self.masses, self.edges, self.kept = {}, {}, set()
-        self.floor, self.phase = Fraction(0), 0
+        self.inflation, self.phase = Fraction(0), 0
+        self.neutral_weight = brentq(lambda w: f(w, mu, sigma) - 1, 1.3, math.e, xtol=1e-15)
 
     def edge(self, u, v):
         return self.edges[frozenset((u, v))]
@@ -59,7 +61,7 @@ class EagerGraph:
         for i, j in zip(*np.nonzero(np.triu(matrix)), strict=True):
             u, v = nodes[i], nodes[j]
             weight = Fraction(matrix[i][j] + math.log(self.masses[u] + self.masses[v]))
-            self.edges[frozenset((u, v))] = Edge(u, v, weight, self.floor)
+            self.edges[frozenset((u, v))] = Edge(u, v, weight, self.inflation)
         self.phase = 1
         self.forget()
 
@@ -67,26 +69,35 @@ class EagerGraph:
         self.masses[node] = mass or self.masses.get(node, self.initial_mass)
         self.kept.add(node)
 
-    def add_edge(self, u, v, w=3.0):
+    def add_edge(self, u, v, w=None):
         pair = frozenset((u, v))
         if pair in self.edges and self.repeats == "error":
             raise ValueError("repeat")
-        gain = f(w, self.mu, self.sigma)
+        gain = 1 if w is None else f(w, self.mu, self.sigma)
         for end in (u, v):
             self.masses[end] = self.masses.get(end, self.initial_mass) + gain
         for other, edge in self.edges.items():
             if other != pair and other & pair:
                 edge.free_weight += Fraction(math.log(gain))
-        weight = Fraction(w + math.log(self.masses[u] + self.masses[v]))
-        edge = self.edges.get(pair)
-        if edge is None:
-            self.edges[pair] = Edge(u, v, weight, self.floor)
-        elif self.repeats == "add":
-            edge.free_weight = edge.weight + weight
-        else:
-            edge.free_weight, edge.floor = weight, self.floor
+        weight = (w or self.neutral_weight) + math.log(self.masses[u] + self.masses[v])
+        self.hear(u, v, Fraction(weight), replace=self.repeats == "replace")
         self.phase += 1
         return self.forget()
+
+    def strengthen(self, us, vs, amounts):
+        gone = []
+        for u, v, amount in zip(us, vs, amounts, strict=True):
+            for end in (u, v):
+                self.masses[end] = self.masses.get(end, self.initial_mass) + amount
+            self.hear(u, v, Fraction(amount), replace=False)
+            gone += self.enforce_budget()
+        return gone + self.forget()
+
+    def hear(self, u, v, weight, replace):
+        edge = self.edges.setdefault(frozenset((u, v)), Edge(u, v, Fraction(0), self.inflation))
+        old = 0 if replace else max(edge.weight, 0)
+        edge.free_weight = old + weight
+        edge.inflation = max(edge.inflation, self.inflation - old)
 
     def fade(self, amount):
         for edge in self.edges.values():
@@ -104,18 +115,19 @@ class EagerGraph:
         if self.threshold is not None:
             light = [edge for edge in self.unpinned() if float(edge.weight) <= self.threshold]
             gone += [self.drop(edge) for edge in sorted(light, key=lambda e: e.weight)]
+        return gone + self.enforce_budget()
+
+    def enforce_budget(self):
+        gone = []
         while self.max_edges is not None and len(self.edges) > self.max_edges:
             victim = min(self.unpinned(), key=lambda e: e.priority)
             if self.ageing:
-                self.floor = max(self.floor, victim.priority)
+                self.inflation = max(self.inflation, victim.priority)
             gone.append(self.drop(victim))
         return gone
 
     def drop(self, edge):
         self.remove_edge(edge.u, edge.v)
-        for end in (edge.u, edge.v):
-            if end not in self.kept and not any(end in pair for pair in self.edges):
-                del self.masses[end]
         return edge.u, edge.v
 
     def pin(self, u, v):
@@ -130,11 +142,18 @@ class EagerGraph:
 
     def remove_edge(self, u, v):
         del self.edges[frozenset((u, v))]
+        for end in (u, v):
+            if end not in self.kept and not any(end in pair for pair in self.edges):
+                del self.masses[end]
 
     def remove_node(self, node):
+        if node not in self.masses:
+            raise KeyError(node)
+        self.kept.add(node)
+        for other in self.neighbors(node):
+            self.remove_edge(node, other)
+        self.kept.remove(node)
         del self.masses[node]
-        self.kept.discard(node)
-        self.edges = {pair: edge for pair, edge in self.edges.items() if node not in pair}
 
     def neighbors(self, node):
         return {
@@ -159,21 +178,23 @@ def activations(graph, cues, restart=0.15, mass_prior=0.0):
 
 def victims(us, vs, weights, budget):
     """List what a budget with ageing forgets: `EagerGraph` on arrays, for larger graphs."""
-    ends, priorities = np.full((2, budget + 1), -1), np.zeros(budget + 1)
-    masses, free, floor, gone = {}, list(range(budget + 1)), 0.0, []
+    ends, (held, inflations) = np.full((2, budget + 1), -1), np.zeros((2, budget + 1))
+    masses, free, inflation, gone = {}, list(range(budget + 1)), 0.0, []
     for u, v, w in zip(us, vs, weights, strict=True):
         at_u, at_v = (ends[0] == u) | (ends[1] == u), (ends[0] == v) | (ends[1] == v)
         for end, edges in [(u, at_u), (v, at_v)]:
             masses[end] = (masses[end] if edges.any() else 2.0) + f(w)
-        priorities[at_u ^ at_v] += math.log(f(w))
+        held[at_u ^ at_v] += math.log(f(w))
         slot = (at_u & at_v).argmax()
         if not (at_u[slot] and at_v[slot]):
             slot = free.pop()
-            ends[:, slot], priorities[slot] = (u, v), floor
-        priorities[slot] += w + math.log(masses[u] + masses[v])
+            ends[:, slot], held[slot], inflations[slot] = (u, v), 0, 0
+        old = max(held[slot], 0)
+        held[slot] = old + w + math.log(masses[u] + masses[v])
+        inflations[slot] = max(inflations[slot], inflation - old)
         if not free:
-            free.append(victim := priorities.argmin())
-            floor = max(floor, priorities[victim])
+            free.append(victim := (held + inflations).argmin())
+            inflation = max(inflation, held[victim] + inflations[victim])
             gone.append(tuple(ends[:, victim].tolist()))
             ends[:, victim] = -1
     return gone

@@ -10,7 +10,7 @@ import numpy as np
 
 from assocmem._inputs.arrays import Array, as_numbers
 from assocmem._inputs.scalars import check_float
-from assocmem.graph._inputs import as_list, read_nodes, read_reals
+from assocmem.graph._inputs import read_nodes, read_reals
 
 Contents = dict[str, Any]
 
@@ -21,7 +21,7 @@ def from_matrix(masses: Any, weights: Any, nodes: Any) -> Contents:
     if masses.ndim != 1:
         raise ValueError(f"masses must be one-dimensional, got shape {masses.shape}")
     count = len(masses)
-    names = list(range(count)) if nodes is None else as_list(read_nodes(nodes, "nodes"))
+    names = read_nodes(range(count) if nodes is None else nodes, "nodes")
     if len(names) != count:
         raise ValueError(f"nodes must have one name for each of {count} masses, got {len(names)}")
     rows, columns, values = _entries(weights, count)

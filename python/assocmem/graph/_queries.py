@@ -1,17 +1,73 @@
-"""The methods of `MassGraph` that change nothing."""
+"""The methods of `MassGraph` that read its options, nodes and edges."""
 
-import math
+from datetime import datetime, timedelta
 from typing import Any
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array
-from assocmem._inputs.scalars import check_float, check_int
+from assocmem._inputs.ids import is_lone
+from assocmem._inputs.scalars import check_int
+from assocmem._inputs.times import as_datetime
 from assocmem.graph import _exchange
-from assocmem.graph._inputs import Cues, Node, read_cues, read_spreading
+from assocmem.graph._inputs import Node, Nodes, Options, read_ends, read_nodes
 
 
 class GraphQueries:
     _native: _core.MassGraph
+    _options: Options
+
+    @property
+    def mu(self) -> float:
+        """The location of the log-Cauchy density."""
+        return self._options.mu
+
+    @property
+    def sigma(self) -> float:
+        """The scale of the log-Cauchy density."""
+        return self._options.sigma
+
+    @property
+    def initial_mass(self) -> float:
+        """The mass of a node that an edge creates."""
+        return self._options.initial_mass
+
+    @property
+    def repeats(self) -> str:
+        """What a repeated phase does: "add", "replace" or "error"."""
+        return self._options.repeats
+
+    @property
+    def threshold(self) -> float | None:
+        """The weight at or below which an edge is forgotten."""
+        return self._options.threshold
+
+    @property
+    def max_edges(self) -> int | None:
+        """The budget."""
+        return self._options.max_edges
+
+    @property
+    def ageing(self) -> bool:
+        """Whether new edges get a head start in priority."""
+        return self._options.ageing
+
+    @property
+    def half_life(self) -> float | timedelta | None:
+        """The time in which weights and masses halve."""
+        return self._options.half_life
+
+    @property
+    def neutral_weight(self) -> float:
+        """The default input weight: the largest with ``f(w) = 1``, which moves no other edge."""
+        return self._options.native().neutral_weight()
+
+    @property
+    def time(self) -> float | datetime | None:
+        """The latest time that the graph was given, as a number or a datetime in UTC."""
+        time = self._native.time()
+        if time is not None and isinstance(self.half_life, timedelta):
+            return as_datetime(time)
+        return time
 
     @property
     def num_nodes(self) -> int:
@@ -35,13 +91,40 @@ class GraphQueries:
         """Tell whether an edge joins `u` and `v`. False if either is not a node."""
         return self._native.has_edge(u, v)
 
-    def mass(self, node: Node) -> float:
-        """Return the mass of `node`, or raise `KeyError`."""
-        return self._native.mass(node)
+    def mass(self, node: Node | Nodes, *, default: float | None = None) -> Any:
+        """Return the mass of a node as a float, or those of a sequence of nodes as an array.
 
-    def weight(self, u: Node, v: Node) -> float:
-        """Return the weight of an edge, which may be 0 or negative, or raise `KeyError`."""
-        return self._native.weight(u, v)
+        An unknown node raises `KeyError`, unless there is a `default` to stand for it.
+        """
+        if not is_lone(node):
+            return self._native.masses(read_nodes(node, "node"), default)
+        if default is None:
+            return self._native.mass(node)
+        return self._native.masses([node], default).item()
+
+    def weight(self, u: Node | Nodes, v: Node | Nodes, *, default: float | None = None) -> Any:
+        """Return the weight of an edge as a float, or those of several as an array.
+
+        Parameters
+        ----------
+        u, v : nodes, or sequences of n nodes
+            A lone node on one side stands for all.
+        default : float, optional
+            Stands for an edge that is not there, which otherwise raises `KeyError`. An edge that
+            is there may weigh 0 or less.
+
+        Examples
+        --------
+        >>> graph = am.MassGraph()
+        >>> _ = graph.strengthen("tea", ["cake", "cup"], [5, 2])
+        >>> graph.weight("tea", ["cup", "coat", "cake"], default=0)
+        array([2., 0., 5.])
+        """
+        if not (is_lone(u) and is_lone(v)):
+            return self._native.weights(*read_ends(u, v, ("u", "v")), default)
+        if default is None:
+            return self._native.weight(u, v)
+        return self._native.weights([u], [v], default).item()
 
     def neighbors(self, node: Node) -> dict[int | str, float]:
         """Return ``{neighbor: weight}``, oldest edge first, or raise `KeyError`.
@@ -51,7 +134,7 @@ class GraphQueries:
         >>> graph = am.MassGraph()
         >>> _ = graph.add_edge("tea", "cake")
         >>> graph.neighbors("tea")
-        {'cake': 4.839...}
+        {'cake': 4.331...}
         """
         return self._native.neighbors(node)
 
@@ -72,7 +155,7 @@ class GraphQueries:
         >>> graph = am.MassGraph()
         >>> _ = graph.add_edges([7, 9], [8, 8])
         >>> graph.edges()
-        (array([7, 9]), array([8, 8]), array([4.97..., 5.00...]))
+        (array([7, 9]), array([8, 8]), array([4.33..., 4.48...]))
         """
         contents = self._native.contents()
         nodes = contents["nodes"]
@@ -93,77 +176,6 @@ class GraphQueries:
         """
         return self._native.weakest(check_int(k, "k", minimum=0))
 
-    def recall(
-        self,
-        cues: Cues,
-        k: int = 10,
-        *,
-        restart: float = 0.15,
-        mass_prior: float = 0.0,
-        tol: float = 1e-4,
-    ) -> list[tuple[int | str, float]]:
-        """Return the `k` nodes that the cues bring to mind, as ``(node, activation)``.
-
-        A walker returns to the cues with probability `restart`, and otherwise follows an edge in
-        proportion to its weight, if that is positive. With ``p`` the share of its time that it
-        spends at a node (personalised PageRank), ``activation = p * mass ** mass_prior``.
-
-        Parameters
-        ----------
-        cues : node, list of nodes, or mapping from nodes to strengths
-        k : int
-            The most nodes to return. Cues and nodes out of reach are left out.
-        restart : float
-            From 0.0001 to 1. Higher values keep the answer closer to the cues.
-        mass_prior : float
-            Positive values favour heavy nodes, and negative values light ones.
-        tol : float
-            The probability that a node may be left holding unspread. It is tightened until the
-            answer is right to within 5%, so lower it only for more digits.
-
-        Returns
-        -------
-        list of (node, float)
-            The most active first.
-
-        Examples
-        --------
-        >>> graph = am.MassGraph()
-        >>> _ = graph.add_edges(["tea", "tea", "cake"], ["cake", "cup", "jam"], [9.0, 3.0, 3.0])
-        >>> [(node, round(activation, 2)) for node, activation in graph.recall("tea", k=2)]
-        [('cake', 0.34), ('cup', 0.12)]
-        """
-        count = check_int(k, "k", minimum=0)
-        spreading = read_spreading(restart, mass_prior, tol)
-        return self._native.recall(*read_cues(cues), count, *spreading)
-
-    def drift_rate(
-        self,
-        cues: Cues,
-        node: Node,
-        criterion: float,
-        *,
-        restart: float = 0.15,
-        mass_prior: float = 0.0,
-        tol: float = 1e-4,
-    ) -> float:
-        """Return ``ln(activation / criterion)``, the ease with which the cues retrieve `node`.
-
-        It is ``-inf`` for a node out of reach. `criterion` is above 0, and the other arguments
-        are those of `recall`.
-
-        Examples
-        --------
-        >>> graph = am.MassGraph()
-        >>> _ = graph.add_edges(["tea", "rain"], ["cake", "coat"])
-        >>> round(graph.drift_rate("tea", "cake", 0.1), 2), graph.drift_rate("tea", "rain", 0.1)
-        (1.52, -inf)
-        """
-        criterion = check_float(criterion, "criterion", above=0)
-        spreading = read_spreading(restart, mass_prior, tol)
-        activation = self._native.activation(*read_cues(cues), node, *spreading)
-        return math.log(activation) - math.log(criterion) if activation > 0 else -math.inf
-
     def to_networkx(self) -> Any:
         """Return a ``networkx.Graph`` with a ``mass`` on each node and a ``weight`` on each edge.
 
@@ -172,5 +184,5 @@ class GraphQueries:
         return _exchange.to_networkx(self._native.contents())
 
     def to_scipy(self) -> Any:
-        """Return the weights as a symmetric ``csr_array``, in the order of `nodes`. Needs SciPy."""
+        """Return the weights as a symmetric ``csr_array``, in the order of `nodes`."""
         return _exchange.to_scipy(self._native.contents())

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "graph/exact_sum.hpp"
-#include "graph/index_table.hpp"
+#include "graph/storage/exact_sum.hpp"
+#include "graph/storage/index_table.hpp"
 
 namespace assocmem::graph {
 

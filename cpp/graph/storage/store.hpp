@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "graph/nodes.hpp"
+#include "graph/storage/nodes.hpp"
 #include "runtime/interrupt.hpp"
 
 namespace assocmem::graph {
@@ -43,6 +43,8 @@ class Store {
     Buffer<Edge> edges;
     std::unordered_map<Id, ExactSum> pins;  // the least that each pinned edge reads
     ExactSum faded{};
+    double growth = 1;         // what a weight or mass that reads 1 is stored as
+    bool has_offsets = false;  // if not, all are 0, and a weight needs no look at the nodes
 
     std::size_t num_edges() const { return edges.size() - gaps_; }
 
@@ -76,12 +78,23 @@ class Store {
     // Needs room, and a pair that has no edge.
     Id add_edge(Id u, Id v, std::uint32_t hash, ExactSum base) {
         const auto id = static_cast<Id>(edges.size());
+        if (!degrees_.empty()) degrees_.resize(nodes.id_bound());
         edges.emplace_back() = {u, v, false, base};
         table_.insert(hash, id);
+        if (!degrees_.empty()) count_ends(u, v);
         return id;
     }
 
+    // Degrees are counted from the first call on, so a graph that only grows has no such cost.
+    void count_degrees();
+    Id degree(Id node) const { return degrees_[node]; }
+    void prefetch_degree(Id node) const { prefetch(degrees_.data() + node); }
+
+    // Needs the degrees.
     void remove_edge(Id id) noexcept;
+
+    // Moves the offsets and `faded` into the bases. No weight changes.
+    void fold_offsets() noexcept;
 
     void append_ends(Id id, EdgeLabels& labels) const {
         labels.us.push_back(nodes.label(edges[id].u));
@@ -91,8 +104,10 @@ class Store {
     void prefetch_slot(std::uint32_t hash) const { table_.prefetch_slot(hash); }
     void prefetch_edge(std::uint32_t hash) const { prefetch(edges.data() + table_.guess(hash)); }
 
+    ExactSum offsets(Id u, Id v) const { return nodes[u].offset + nodes[v].offset; }
+
     // What turns the base of an edge between u and v into its weight.
-    ExactSum shift(Id u, Id v) const { return nodes[u].offset + nodes[v].offset - faded; }
+    ExactSum shift(Id u, Id v) const { return (has_offsets ? offsets(u, v) : ExactSum{}) - faded; }
 
     ExactSum exact_weight(Id id) const {
         const Edge& edge = edges[id];
@@ -128,8 +143,13 @@ class Store {
   private:
     void grow(std::size_t count, std::size_t expected);
     ExactSum held_by_pin(Id id, ExactSum weight) const;
+    void count_ends(Id u, Id v) {
+        ++degrees_[u];
+        ++degrees_[v];
+    }
 
     IndexTable table_;
+    std::vector<Id> degrees_;
     std::size_t gaps_ = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "graph/nodes.hpp"
+#include "graph/storage/nodes.hpp"
 
 #include <cstring>
 #include <random>

@@ -1,9 +1,9 @@
 // The nodes of a graph, and the way from a name to its node.
 #pragma once
 
-#include "graph/exact_sum.hpp"
-#include "graph/index_table.hpp"
 #include "graph/labels.hpp"
+#include "graph/storage/exact_sum.hpp"
+#include "graph/storage/index_table.hpp"
 #include "runtime/random.hpp"
 
 namespace assocmem::graph {
@@ -51,6 +51,8 @@ class Nodes {
                                         : nodes_[id].key == name.key;
         });
     }
+
+    Id find(Label label) const { return find(lookup(label)); }
 
     // Throws NotFound.
     Id at(Label label) const;

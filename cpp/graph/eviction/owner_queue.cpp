@@ -1,4 +1,4 @@
-#include "graph/owner_queue.hpp"
+#include "graph/eviction/owner_queue.hpp"
 
 #include <array>
 #include <limits>

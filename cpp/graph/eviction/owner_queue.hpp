@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "graph/heap.hpp"
+#include "graph/eviction/heap.hpp"
 #include "runtime/random.hpp"
 
 namespace assocmem::graph {
@@ -24,18 +24,18 @@ class OwnerQueue {
     void set(const Ranked& entry);
     void remove(Id node);
 
-    // The least entry, or null. A parked entry has lost its exact key, so `wake(node)` must `set`
+    // The least entry, or null. A parked entry has lost its exact key, so `unpark(node)` must `set`
     // it again; the key may have risen.
-    template <class Wake>
-    const Ranked* top(const Wake& wake) {
+    template <class Unpark>
+    const Ranked* top(const Unpark& unpark) {
         while (true) {
             const bool has_near = !near_.entries.empty();
             if (next_ < line_.size()) {
-                // A few are woken early, which leaves time to prefetch for them.
+                // A few are unparked early, which leaves time to prefetch for them.
                 const double bound = line_[next_ - std::min<std::size_t>(next_, 3)].bound;
                 if (has_near && near_.entries[0].key.value() < bound) break;
                 const Id node = line_[next_++].node;
-                if (positions_[node] == parked) wake(node);
+                if (positions_[node] == parked) unpark(node);
             } else if (has_near) {
                 break;
             } else if (!move_horizon()) {
@@ -45,7 +45,7 @@ class OwnerQueue {
         return near_.entries.data();
     }
 
-    // The node that will be woken after `distance` others, or `none`.
+    // The node that will be unparked after `distance` others, or `none`.
     Id upcoming(std::size_t distance) const {
         return next_ + distance < line_.size() ? line_[next_ + distance].node : none;
     }

@@ -1,4 +1,4 @@
-#include "graph/store.hpp"
+#include "graph/storage/store.hpp"
 
 namespace assocmem::graph {
 
@@ -33,15 +33,38 @@ void Store::grow(std::size_t count, std::size_t expected) {
     if (held > table_.capacity()) table_.reserve(expected > 8 * held ? 2 * held : held);
 }
 
+void Store::count_degrees() {
+    if (!degrees_.empty()) return;
+    degrees_.resize(nodes.id_bound() + 1);
+    for (const Edge& edge : edges) {
+        if (!edge.is_removed()) count_ends(edge.u, edge.v);
+    }
+}
+
+void Store::fold_offsets() noexcept {
+    if (!has_offsets && faded.value() == 0) return;
+    for (Edge& edge : edges) {
+        if (!edge.is_removed()) edge.base = edge.base + shift(edge.u, edge.v);
+    }
+    for (Id node = 0; node < nodes.id_bound(); ++node) nodes[node].offset = {};
+    faded = {};
+    has_offsets = false;
+}
+
 void Store::remove_edge(Id id) noexcept {
     Edge& edge = edges[id];
+    --degrees_[edge.u];
+    --degrees_[edge.v];
     table_.erase(edge_hash(edge.u, edge.v), id);
     if (edge.is_pinned) pins.erase(id);
     edge.u = none;
     ++gaps_;
 }
 
-ExactSum Store::held_by_pin(Id id, ExactSum weight) const { return std::max(weight, pins.at(id)); }
+ExactSum Store::held_by_pin(Id id, ExactSum weight) const {
+    const ExactSum least = pins.at(id);
+    return std::max(weight, {least.coarse * growth, least.fine * growth});
+}
 
 Buffer<Id> Store::compact() {
     Buffer<Id> new_ids(edges.size());
