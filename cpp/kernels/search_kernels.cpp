@@ -1,247 +1,213 @@
 #include "kernels/search_kernels.hpp"
 
-#include "simd/bytes.hpp"
+#include "kernels/sign_tables.hpp"
 
 namespace assocmem::vectors {
 namespace {
 
-constexpr std::size_t row_lanes = lanes<std::int32_t>;
-constexpr std::size_t probes_at_once = 4;
+constexpr std::size_t page_blocks = page_rows / vector_bytes, page_vectors = page_rows / row_lanes;
+constexpr std::size_t blocks = pages_at_once * page_blocks, probes_at_once = 4;
+constexpr std::size_t span_fields = span_words / cut_words * cut_fields;
+static_assert(pages_at_once <= pages_past_end);
 
-// The hardware's own prefetch stops at each 4 kB, and starts too slowly for one query.
-constexpr std::size_t pages_ahead = 2;
+using Totals = Ints[page_vectors];
+using Fields = Bytes[places][span_fields][blocks];
 
-ASSOCMEM_INLINE void prefetch_word(const std::uint32_t* page, std::size_t word) {
+ASSOCMEM_INLINE void update_leaders(const PageView& page, const Totals& totals,
+                                    const Vector<float> (&estimates)[page_vectors],
+                                    const Probe& probe) {
+    const Ints bit = from_lanes<std::int32_t>([](std::size_t lane) { return 1 << lane; });
+    auto& [best, sums, pages] = *probe.leaders;
     ASSOCMEM_UNROLL
-    for (std::size_t row = 0; row < page_rows; row += 16)
-        __builtin_prefetch(page + word * page_rows + row);
+    for (std::size_t i = 0; i < page_vectors; ++i) {
+        const std::size_t row = i * row_lanes;
+        const Vector<float> leading = load(best + row);
+        const Vector<float> allowed =
+            (bit & static_cast<std::int32_t>(page.rows >> row)) != 0 ? estimates[i] : leading;
+        store(sums + row, allowed > leading ? totals[i] - probe.bias : load(sums + row));
+        store(pages + row, allowed > leading ? Ints{} + static_cast<std::int32_t>(page.index)
+                                             : load(pages + row));
+        store(best + row, allowed > leading ? allowed : leading);
+    }
 }
 
-// Given the sums in the probe's next PageHits, keeps that if it has a hit.
-ASSOCMEM_INLINE void report(const PageView& page, std::size_t index, std::size_t words,
+ASSOCMEM_INLINE void report(const PageView& page, std::size_t words, const Totals& totals,
                             Probe& probe) {
     const auto* scales = reinterpret_cast<const float*>(page.words + words * page_rows);
-    PageHits& hits = *probe.hits;
+    const float* offsets = scales + page_rows;
+    // A row is a hit unless its excess is negative.
+    Vector<float> excess[page_vectors];
+    Ints all_negative = ~Ints{};
+    ASSOCMEM_UNROLL
+    for (std::size_t i = 0; i < page_vectors; ++i) {
+        const Vector<float> exact = multiply_add(
+            load(offsets + i * row_lanes), broadcast(probe.along), broadcast(-probe.threshold));
+        excess[i] = multiply_add(__builtin_convertvector(totals[i], Vector<float>),
+                                 load(scales + i * row_lanes), exact);
+        all_negative &= reinterpret_cast<Ints>(excess[i]);
+    }
+    if (probe.leaders != nullptr) [[unlikely]]
+        return update_leaders(page, totals, excess, probe);
+    if (all_signs_set(all_negative)) [[likely]]
+        return;
+
+    std::int32_t sums[page_rows];
     std::uint64_t rows = 0;
     ASSOCMEM_UNROLL
-    for (std::size_t row = 0; row < page_rows; row += row_lanes) {
-        const auto sums =
-            __builtin_convertvector(load(hits.sums + row) + probe.bias, Vector<float>);
-        const Vector<float> bounds = sums * (load(scales + row) * probe.unit) +
-                                     (load(scales + page_rows + row) * probe.along + probe.base);
-        rows |= at_least_bits(bounds, broadcast(probe.threshold)) << row;
+    for (std::size_t i = 0; i < page_vectors; ++i) {
+        store(sums + i * row_lanes, totals[i] - probe.bias);
+        rows |= at_least_bits(excess[i], Vector<float>{}) << i * row_lanes;
     }
-    rows &= page.rows;
-    hits.rows = rows;
-    hits.page = index;
-    probe.hits += rows != 0;
+    for (rows &= page.rows; rows != 0; rows &= rows - 1) {
+        const auto row = static_cast<std::uint32_t>(__builtin_ctzll(rows));
+        *probe.hits++ = {page.index * std::uint32_t{page_rows} + row, sums[row], scales[row],
+                         offsets[row], probe.tag};
+    }
 }
 
-// Calls body(first, count) on runs of probes, with a compile-time count.
-template <class Body>
-ASSOCMEM_INLINE void for_probes(std::size_t count, const Body& body) {
-    std::size_t first = 0;
-    for (; first + probes_at_once <= count; first += probes_at_once)
-        body(first, std::integral_constant<std::size_t, probes_at_once>{});
-    for (; first < count; ++first) body(first, std::integral_constant<std::size_t, 1>{});
-}
-
-#if defined(__AVX512VBMI__)
-
-// vpermb reads four tables at once, so the words need no transposition: a byte's place in its word
-// picks the table.
-template <std::size_t count, bool prefetches>
-ASSOCMEM_INLINE void sum_span(const std::uint32_t* page, const std::uint32_t* ahead,
-                              std::size_t begin, std::size_t end, const Probe* probes) {
-    constexpr std::size_t blocks = page_rows / row_lanes;
-    const Bytes places = from_lanes<std::uint8_t>([](std::size_t lane) { return lane % 4 * 16; });
-    const auto pick = [](const std::uint8_t* tables, Bytes index) ASSOCMEM_INLINE_LAMBDA {
-        return reinterpret_cast<Bytes>(
-            _mm512_maskz_permutexvar_epi8(~ByteBits{0}, raw(index), raw(load(tables))));
-    };
-    Bytes sums[count][blocks] = {};
-    for (std::size_t word = begin; word < end; ++word) {
-        if (prefetches) prefetch_word(ahead, word);
+ASSOCMEM_INLINE void prefetch_words(const std::uint32_t* page, std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin * page_rows; at < end * page_rows; at += page_rows) {
         ASSOCMEM_UNROLL
-        for (std::size_t block = 0; block < blocks; ++block) {
-            const auto signs = load(page + word * page_rows + block * row_lanes);
-            const Bytes low = (reinterpret_cast<Bytes>(signs) & 15) | places,
-                        high = (reinterpret_cast<Bytes>(signs >> 4) & 15) | places;
+        for (std::size_t row = 0; row < page_rows; row += 16) __builtin_prefetch(page + at + row);
+    }
+}
+
+void scan_for_one(const PageView* pages, std::size_t page_count, std::size_t words, Probe probe,
+                  Hit*& end) {
+    for (const PageView* page = pages; page < pages + page_count; ++page) {
+        Totals totals;
+        ASSOCMEM_UNROLL
+        for (std::size_t i = 0; i < page_vectors; ++i) totals[i] = Ints{} + probe.bias;
+        for (std::size_t begin = 0; begin < words; begin += span_words) {
             ASSOCMEM_UNROLL
-            for (std::size_t probe = 0; probe < count; ++probe) {
-                const std::uint8_t* tables = probes[probe].tables + word * word_table_bytes;
-                sums[probe][block] += pick(tables, low) + pick(tables + 64, high);
+            for (std::size_t block = 0; block < page_blocks; ++block) {
+                const std::size_t at = begin * page_rows + block * vector_bytes;
+                add_words(page[0].words + at, page[1].words + at,
+                          probe.tables + begin * word_table_bytes,
+                          smaller(span_words, words - begin), totals + 4 * block);
+            }
+        }
+        prefetch_words(page[1].words, words, words + 2);
+        report(*page, words, totals, probe);
+    }
+    end = probe.hits;
+}
+
+// Cuts words [begin, end) of `pages_at_once` pages, and returns the number of fields.
+ASSOCMEM_INLINE std::size_t cut_span(const PageView* pages, std::size_t begin, std::size_t end,
+                                     Fields& fields) {
+    for (std::size_t block = 0; block < blocks; ++block) {
+        const std::uint32_t* rows =
+            pages[block / page_blocks].words + block % page_blocks * vector_bytes;
+        for (std::size_t first = begin, field = 0; first < end;
+             first += cut_words, field += cut_fields) {
+            // Past the last word lie the scales, for which the tables hold zeros.
+            Bytes split[cut_words][places];
+            ASSOCMEM_UNROLL
+            for (std::size_t word = 0; word < cut_words; ++word)
+                split_bytes(rows + (first + word) * page_rows, split[word]);
+            ASSOCMEM_UNROLL
+            for (std::size_t place = 0; place < places; ++place) {
+                Bytes bytes[cut_words], made[cut_fields];
+                ASSOCMEM_UNROLL
+                for (std::size_t word = 0; word < cut_words; ++word)
+                    bytes[word] = split[word][place];
+                cut(bytes, made);
+                ASSOCMEM_UNROLL
+                for (std::size_t i = 0; i < cut_fields; ++i)
+                    fields[place][field + i][block] = made[i];
             }
         }
     }
-    ASSOCMEM_UNROLL
-    for (std::size_t probe = 0; probe < count; ++probe) {
-        std::int32_t* totals = probes[probe].hits->sums;
-        ASSOCMEM_UNROLL
-        for (std::size_t block = 0; block < blocks; ++block, totals += row_lanes) {
-            store(totals, _mm512_dpbusd_epi32(raw(begin > 0 ? load(totals) : Ints{}),
-                                              raw(sums[probe][block]), _mm512_set1_epi8(1)));
+    return (end - begin + cut_words - 1) / cut_words * cut_fields;
+}
+
+// Sums the entries of `count` probes for fields [0, size), whose tables start at `first`.
+template <std::size_t count>
+ASSOCMEM_INLINE void sum_fields(const Fields& fields, std::size_t first, std::size_t size,
+                                const Probe* probes, Bytes (&out)[count][blocks][places]) {
+    _Pragma("GCC unroll 1") for (std::size_t place = 0; place < places; ++place) {
+        Bytes sums[count][blocks] = {};
+        for (std::size_t field = 0; field < size; ++field) {
+            Bytes index[blocks];
+            ASSOCMEM_UNROLL
+            for (std::size_t block = 0; block < blocks; ++block)
+                index[block] = in_register(fields[place][field][block]);
+            ASSOCMEM_UNROLL
+            for (std::size_t i = 0; i < count * blocks; ++i) {
+                sums[i / blocks][i % blocks] += look_up_field(
+                    probes[i / blocks].tables, first + field, place, index[i % blocks]);
+            }
         }
-    }
-}
-
-ASSOCMEM_INLINE void sum_span(const std::uint32_t* page, const std::uint32_t* ahead,
-                              std::size_t begin, std::size_t end, const Probe* probes,
-                              std::size_t probe_count) {
-    for_probes(probe_count, [&](std::size_t first, auto count) ASSOCMEM_INLINE_LAMBDA {
-        first == 0 ? sum_span<count, true>(page, ahead, begin, end, probes)
-                   : sum_span<count, false>(page, ahead, begin, end, probes + first);
-    });
-}
-
-#else
-
-// From one word of `vector_bytes` rows, makes a vector for each of its four bytes. Each 16 bytes
-// of that hold four rows from each of the four vectors that were read.
-ASSOCMEM_INLINE void split_bytes(const std::uint32_t* words, Bytes (&out)[4]) {
-#if defined(__aarch64__)
-    const uint8x16x4_t split = vld4q_u8(reinterpret_cast<const std::uint8_t*>(words));
-    ASSOCMEM_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) out[i] = reinterpret_cast<Bytes>(split.val[i]);
-#else
-    Bytes in[4];
-    ASSOCMEM_UNROLL
-    for (std::size_t i = 0; i < 4; ++i) {
-        const auto x = reinterpret_cast<Bytes>(load(words + i * row_lanes));
-        in[i] = [&]<std::size_t... lane>(std::index_sequence<lane...>) ASSOCMEM_INLINE_LAMBDA {
-            return __builtin_shufflevector(x, x,
-                                           (lane / 16 * 16 + lane % 4 * 4 + lane % 16 / 4)...);
-        }(std::make_index_sequence<vector_bytes>{});
-    }
-    const Bytes a = interleave<std::uint32_t, 0>(in[0], in[1]),
-                b = interleave<std::uint32_t, 0>(in[2], in[3]),
-                c = interleave<std::uint32_t, 1>(in[0], in[1]),
-                d = interleave<std::uint32_t, 1>(in[2], in[3]);
-    out[0] = interleave<std::uint64_t, 0>(a, b);
-    out[1] = interleave<std::uint64_t, 1>(a, b);
-    out[2] = interleave<std::uint64_t, 0>(c, d);
-    out[3] = interleave<std::uint64_t, 1>(c, d);
-#endif
-}
-
-// Sums of bytes in 16 bits. Widening within each 16 bytes undoes the order of `split_bytes`.
-struct WideSums {
-    Vector<std::uint16_t> low, high;
-
-    ASSOCMEM_INLINE void add(Bytes x) {
-        low += reinterpret_cast<Vector<std::uint16_t> >(interleave<std::uint8_t, 0>(x, Bytes{}));
-        high += reinterpret_cast<Vector<std::uint16_t> >(interleave<std::uint8_t, 1>(x, Bytes{}));
-    }
-
-    ASSOCMEM_INLINE void write(std::int32_t* totals, bool adds) const {
-        const Vector<std::uint16_t> zero{}, parts[] = {interleave<std::uint16_t, 0>(low, zero),
-                                                       interleave<std::uint16_t, 1>(low, zero),
-                                                       interleave<std::uint16_t, 0>(high, zero),
-                                                       interleave<std::uint16_t, 1>(high, zero)};
         ASSOCMEM_UNROLL
-        for (std::size_t i = 0; i < 4; ++i, totals += row_lanes)
-            store(totals, reinterpret_cast<Ints>(parts[i]) + (adds ? load(totals) : Ints{}));
+        for (std::size_t i = 0; i < count * blocks; ++i)
+            out[i / blocks][i % blocks][place] = sums[i / blocks][i % blocks];
     }
+}
+
+// One span of `pages_at_once` pages.
+struct Span {
+    const PageView* pages;
+    std::size_t page_count, words, begin, end, field_count;
 };
 
-ASSOCMEM_INLINE Bytes high_halves(Bytes x) {
-#if defined(__x86_64__)
-    return reinterpret_cast<Bytes>(reinterpret_cast<Ints>(x) >> 4) & 15;
-#else
-    return x >> 4;
-#endif
-}
-
-// One query looks up the bytes as they are split.
-ASSOCMEM_INLINE void sum_span(const std::uint32_t* page, const std::uint32_t* ahead,
-                              std::size_t begin, std::size_t end, const Probe& probe) {
-    for (std::size_t row = 0; row < page_rows; row += vector_bytes) {
-        Bytes sums[4] = {};
-        for (std::size_t word = begin; word < end; ++word) {
+// Between spans, the totals wait in `kept`.
+template <std::size_t count>
+ASSOCMEM_INLINE void scan_span(const Span& span, const Fields& fields, Probe* probes,
+                               Totals (*kept)[pages_at_once]) {
+    Bytes sums[count][blocks][places];
+    sum_fields(fields, span.begin / cut_words * cut_fields, span.field_count, probes, sums);
+    _Pragma("GCC unroll 1") for (std::size_t index = 0; index < count; ++index) {
+        Probe probe = probes[index];
+        ASSOCMEM_UNROLL
+        for (std::size_t page = 0; page < pages_at_once; ++page) {
+            if (page == span.page_count) break;
+            Totals totals;
             ASSOCMEM_UNROLL
-            for (std::size_t line = 0; line < vector_bytes; line += 16)
-                __builtin_prefetch(ahead + word * page_rows + row + line);
-            Bytes split[4];
-            split_bytes(page + word * page_rows + row, split);
+            for (std::size_t i = 0; i < page_vectors; ++i)
+                totals[i] = span.begin > 0 ? kept[index][page][i] : Ints{} + probe.bias;
             ASSOCMEM_UNROLL
-            for (std::size_t place = 0; place < 4; ++place) {
-                const std::uint8_t* table = probe.tables + word * word_table_bytes + place * 16;
-                sums[place] += look_up(table, split[place] & 15) +
-                               look_up(table + 64, high_halves(split[place]));
+            for (std::size_t block = 0; block < page_blocks; ++block)
+                add_places(sums[index][page * page_blocks + block], totals + 4 * block);
+            if (span.end == span.words) {
+                report(span.pages[page], span.words, totals, probe);
+            } else {
+                ASSOCMEM_UNROLL
+                for (std::size_t i = 0; i < page_vectors; ++i) kept[index][page][i] = totals[i];
             }
         }
-        WideSums wide{};
-        ASSOCMEM_UNROLL
-        for (const Bytes sum : sums) wide.add(sum);
-        wide.write(probe.hits->sums + row, begin > 0);
+        probes[index].hits = probe.hits;
     }
 }
-
-// Several queries share the halves of the bytes, which wait in the cache.
-ASSOCMEM_INLINE void sum_span(const std::uint32_t* page, const std::uint32_t* ahead,
-                              std::size_t begin, std::size_t end, const Probe* probes,
-                              std::size_t probe_count) {
-    if (probe_count == 1) return sum_span(page, ahead, begin, end, *probes);
-    constexpr std::size_t blocks = page_rows / vector_bytes;
-    Bytes halves[4][span_words][2][blocks];
-    for (std::size_t word = begin; word < end; ++word) {
-        prefetch_word(ahead, word);
-        ASSOCMEM_UNROLL
-        for (std::size_t block = 0; block < blocks; ++block) {
-            Bytes split[4];
-            split_bytes(page + word * page_rows + block * vector_bytes, split);
-            ASSOCMEM_UNROLL
-            for (std::size_t place = 0; place < 4; ++place) {
-                halves[place][word - begin][0][block] = split[place] & 15;
-                halves[place][word - begin][1][block] = high_halves(split[place]);
-            }
-        }
-    }
-    for_probes(probe_count, [&](std::size_t first, auto run) ASSOCMEM_INLINE_LAMBDA {
-        constexpr std::size_t count = decltype(run)::value;
-        WideSums wide[count][blocks] = {};
-        for (std::size_t place = 0; place < 4; ++place) {
-            Bytes sums[count][blocks] = {};
-            for (std::size_t step = 0; step < 2 * (end - begin); ++step) {
-                Bytes index[blocks];
-                ASSOCMEM_UNROLL
-                for (std::size_t block = 0; block < blocks; ++block)
-                    index[block] = in_register(halves[place][step / 2][step % 2][block]);
-                ASSOCMEM_UNROLL
-                for (std::size_t probe = 0; probe < count; ++probe) {
-                    const std::uint8_t* table = probes[first + probe].tables +
-                                                begin * word_table_bytes + step * 64 + place * 16;
-                    ASSOCMEM_UNROLL
-                    for (std::size_t block = 0; block < blocks; ++block)
-                        sums[probe][block] += look_up(table, index[block]);
-                }
-            }
-            ASSOCMEM_UNROLL
-            for (std::size_t i = 0; i < count * blocks; ++i)
-                wide[i / blocks][i % blocks].add(sums[i / blocks][i % blocks]);
-        }
-        ASSOCMEM_UNROLL
-        for (std::size_t i = 0; i < count * blocks; ++i) {
-            wide[i / blocks][i % blocks].write(
-                probes[first + i / blocks].hits->sums + i % blocks * vector_bytes, begin > 0);
-        }
-    });
-}
-
-#endif
 
 void scan(const PageView* pages, std::size_t page_count, std::size_t words, Probe* probes,
           std::size_t probe_count) {
-    for (std::size_t index = 0; index < page_count; ++index) {
-        const std::uint32_t* ahead = pages[smaller(index + pages_ahead, page_count - 1)].words;
+    if (probe_count == 1) return scan_for_one(pages, page_count, words, *probes, probes->hits);
+    Fields fields;
+    Totals kept[max_probes][pages_at_once];
+    for (std::size_t first = 0; first < page_count; first += pages_at_once) {
         for (std::size_t begin = 0; begin < words; begin += span_words) {
-            sum_span(pages[index].words, ahead, begin, smaller(begin + span_words, words), probes,
-                     probe_count);
+            const std::size_t end = smaller(begin + span_words, words);
+            const Span span{pages + first, page_count - first,
+                            words,         begin,
+                            end,           cut_span(pages + first, begin, end, fields)};
+            // The lookups leave time to fetch the same span of the next pages.
+            std::size_t fetched = 0;
+            const auto fetch_one = [&]() ASSOCMEM_INLINE_LAMBDA {
+                const std::size_t next = first + pages_at_once + fetched++;
+                if (fetched <= pages_at_once && next < page_count + pages_past_end)
+                    prefetch_words(pages[next].words, begin, end == words ? end + 2 : end);
+            };
+            std::size_t index = 0;
+            for (; index + probes_at_once <= probe_count; index += probes_at_once) {
+                fetch_one();
+                scan_span<probes_at_once>(span, fields, probes + index, kept + index);
+            }
+            for (; index < probe_count; ++index) {
+                fetch_one();
+                scan_span<1>(span, fields, probes + index, kept + index);
+            }
         }
-        prefetch_word(ahead, words);
-        prefetch_word(ahead, words + 1);
-        for (std::size_t probe = 0; probe < probe_count; ++probe)
-            report(pages[index], index, words, probes[probe]);
     }
 }
 
@@ -274,7 +240,7 @@ std::int32_t product(const std::uint32_t* signs, const std::uint8_t* magnitudes,
     return fold<1>(sums)[0];
 }
 
-constexpr SearchKernels all{scan, {product<1>, product<2>, product<4>, product<8>}};
+constexpr SearchKernels all{prepare_batch, scan, {product<1>, product<2>, product<4>, product<8>}};
 
 }  // namespace
 

@@ -10,35 +10,53 @@ namespace assocmem::vectors {
 // the word's four bytes, and then those for the high halves.
 inline constexpr std::size_t word_table_bytes = 128;
 
+// The room for a query's tables, which `prepare_batch` may enlarge.
+constexpr std::size_t table_bytes(std::size_t words) { return (words + 2) / 3 * 1024; }
+
 // Entries are summed in bytes for this many words, with one sum for each of a word's four bytes.
 // The tables must be small enough that no such sum can pass 255.
 inline constexpr std::size_t span_words = 12;
 
-inline constexpr std::size_t max_probes = 16;
+inline constexpr std::size_t max_probes = 64;
+
+// A list of pages is followed by this many more, which may be read but are not reported.
+inline constexpr std::size_t pages_past_end = 4;
 
 struct PageView {
     const std::uint32_t* words;
     std::uint64_t rows;  // one bit for each row that may be reported
+    std::uint32_t index;
 };
 
-struct alignas(64) PageHits {
-    std::int32_t sums[page_rows];  // of the table entries that each row's signs select
-    std::uint64_t rows;
-    std::size_t page;  // its place in the list that was scanned
+struct Hit {
+    std::uint32_t location;  // the page's index * page_rows + the row
+    std::int32_t sum;        // of the table entries that the row's signs select
+    float scale, offset;
+    std::uint32_t tag;
 };
 
-// One query's part in a scan. A row is a hit if
-// float(sum + bias) * (scale * unit) + (offset * along + base) >= threshold.
+// For each place in a page, the row with the highest estimate in some pages.
+struct Leaders {
+    float estimates[page_rows];
+    std::int32_t sums[page_rows], pages[page_rows];
+};
+
+// One query's part in a scan. A row is a hit if, up to rounding,
+// (sum + bias) * scale + offset * along >= threshold.
 struct Probe {
     const std::uint8_t* tables;
     std::int32_t bias;
-    float unit, along, base, threshold;
-    PageHits* hits;  // has room for every page, and moves past those with a hit
+    float along, threshold;
+    std::uint32_t tag;  // for its hits
+    Hit* hits;          // has room for every row, and moves past the hits
+    Leaders* leaders;   // If set, these are updated, and no hits are written.
 };
 
 struct SearchKernels {
     static constexpr bool uses_avx512_extensions = true;
 
+    // Rewrites tables for a scan with more than one probe.
+    void (*prepare_batch)(std::uint8_t* tables, std::size_t words);
     void (*scan)(const PageView* pages, std::size_t page_count, std::size_t words, Probe* probes,
                  std::size_t probe_count);
 

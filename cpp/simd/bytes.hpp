@@ -85,16 +85,29 @@ ASSOCMEM_INLINE ByteBits bit_plane(Bytes x, std::size_t place) {
 #endif
 }
 
+ASSOCMEM_INLINE bool all_signs_set(Ints x) {
+#if defined(__AVX512BW__)
+    return _mm512_movepi32_mask(raw(x)) == 0xffff;
+#elif defined(__AVX2__)
+    return _mm256_movemask_ps(_mm256_castsi256_ps(raw(x))) == 0xff;
+#elif defined(__SSE2__)
+    return _mm_movemask_ps(_mm_castsi128_ps(raw(x))) == 0xf;
+#elif defined(__aarch64__)
+    return vmaxvq_s32(vreinterpretq_s32_u8(raw(x))) < 0;
+#else
+    return (x[0] & x[1] & x[2] & x[3]) < 0;
+#endif
+}
+
 // Adds the products x[i] * y[i] to the lanes of `sums`, in an order that depends on the target.
 ASSOCMEM_INLINE Ints add_products(Ints sums, SignedBytes x, const std::int16_t* y) {
     [[maybe_unused]] const Register first = raw(load(y)),
                                     second = raw(load(y + lanes<std::int16_t>));
 #if defined(__AVX512BW__)
-    const auto widened = [&](std::size_t half) ASSOCMEM_INLINE_LAMBDA {
-        return _mm512_cvtepi8_epi16(load_word<__m256i>(reinterpret_cast<char*>(&x) + 32 * half));
-    };
-    return sums + (reinterpret_cast<Ints>(_mm512_madd_epi16(widened(0), first)) +
-                   reinterpret_cast<Ints>(_mm512_madd_epi16(widened(1), second)));
+    const __m512i low = _mm512_cvtepi8_epi16(_mm512_maskz_extracti64x4_epi64(0xff, raw(x), 0)),
+                  high = _mm512_cvtepi8_epi16(_mm512_maskz_extracti64x4_epi64(0xff, raw(x), 1));
+    return sums + (reinterpret_cast<Ints>(_mm512_madd_epi16(low, first)) +
+                   reinterpret_cast<Ints>(_mm512_madd_epi16(high, second)));
 #elif defined(__AVX2__)
     const __m256i low = _mm256_cvtepi8_epi16(_mm256_castsi256_si128(raw(x))),
                   high = _mm256_cvtepi8_epi16(_mm256_extracti128_si256(raw(x), 1));

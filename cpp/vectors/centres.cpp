@@ -18,7 +18,9 @@ constexpr float spread_rows = 64, trusted_rows = 8;
 
 // Drift opens a centre once it has added as much squared error as this many rows have in all. A
 // centre from few samples is given up sooner.
-constexpr float max_patience = 512, patience_per_sample = 16;
+constexpr float patience_per_sample = 16, max_patience = 768;
+// A centre that is the mean of the rows to come is given up later.
+constexpr float foreseen_patience = 2048;
 constexpr float drift_rows = 8192;
 constexpr std::size_t rows_between_checks = 16;
 
@@ -82,7 +84,8 @@ void Centres::erase(std::size_t index) {
     if (current_ > 0 && current_ >= index) --current_;
 }
 
-void Centres::assign(const float* rows, std::span<std::uint32_t> chosen, std::size_t total) {
+void Centres::assign(const float* rows, std::span<std::uint32_t> chosen, std::size_t total,
+                     bool foreseen) {
     const std::size_t dim = centres_[0].mean.size(), earned = total / rows_per_centre;
     for (std::size_t index = 0; index < chosen.size(); ++index) {
         const float* row = rows + index * dim;
@@ -101,7 +104,7 @@ void Centres::assign(const float* rows, std::span<std::uint32_t> chosen, std::si
             kernel().scale(centre.residuals.data(), 0.5F, dim);
         }
         if (static_cast<std::size_t>(count) % rows_between_checks == 0 &&
-            size() < centres_for_drift + earned && has_drifted()) {
+            size() < centres_for_drift + earned && has_drifted(foreseen && current_ == 0)) {
             follow_drift();
             // The earlier rows of this call are not coded yet, so they can still move.
             for (std::size_t earlier = 0; earlier <= index; ++earlier) {
@@ -135,10 +138,11 @@ float Centres::leave_if_far(const float* row, float distance, bool may_open) {
     return centres_[current_].statistics.spread = usual.spread;
 }
 
-bool Centres::has_drifted() const {
+bool Centres::has_drifted(bool foreseen) const {
     const auto& [samples, count, spread, seen] = centres_[current_].statistics;
     const float bias = squared_length(mean_residual(centres_[current_]));
-    const float patience = std::min(max_patience, patience_per_sample * samples);
+    const float patience =
+        std::min(foreseen ? foreseen_patience : max_patience, patience_per_sample * samples);
     return bias > 0 && bias / patience > (spread - bias) / count;
 }
 

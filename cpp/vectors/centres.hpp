@@ -47,11 +47,13 @@ class Centres {
 
     // Chooses a centre for each of the consecutive `rows`. Needs at least one centre.
     // `total` is the number of rows in the memory, which limits that of the centres.
-    void assign(const float* rows, std::span<std::uint32_t> chosen, std::size_t total);
+    // `foreseen` tells that the first centre is the mean of the batch that these rows come from.
+    void assign(const float* rows, std::span<std::uint32_t> chosen, std::size_t total,
+                bool foreseen);
 
   private:
     float leave_if_far(const float* row, float distance, bool may_open);
-    bool has_drifted() const;
+    bool has_drifted(bool foreseen) const;
     void follow_drift();
 
     std::vector<Centre> centres_;

@@ -4,9 +4,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "inputs/row_reader.hpp"
 #include "kernels/quantiser_kernels.hpp"
 #include "runtime/target.hpp"
-#include "transform/row_reader.hpp"
 
 namespace assocmem::vectors {
 namespace {

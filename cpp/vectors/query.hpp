@@ -17,23 +17,16 @@ class Query {
     // From the whole code.
     float score(Row row) const {
         const std::int32_t sum = product_(row.coarse, row.fine, entries_.data(), format_->dim);
-        return static_cast<float>(sum) * rounded_.step * row.level_scale(*format_) + exact(row);
+        return static_cast<float>(sum) * rounded_.step * row.level_scale(*format_) +
+               exact(row.offset(*format_));
     }
 
-    // Writes the scan's tables, which all of the following need.
-    void make_tables(std::uint8_t* tables);
+    // Writes the tables for a scan with `probe_count` queries. All of the following need them.
+    void make_tables(std::uint8_t* tables, std::size_t probe_count);
 
-    // What the signs say of a row's score: a line in the sum of its table entries.
-    struct Estimate {
-        std::int32_t sum;
-        float slope, intercept;
-
-        float with(std::int32_t bias) const {
-            return static_cast<float>(sum + bias) * slope + intercept;
-        }
-    };
-    Estimate estimate(Row row, std::int32_t sum) const {
-        return {sum, row.scale(*format_) * unit_, exact(row)};
+    // What the signs say of a row's score, which rises with the bias.
+    float estimate(const Hit& hit, std::int32_t bias) const {
+        return static_cast<float>(hit.sum + bias) * (hit.scale * unit_) + exact(hit.offset);
     }
 
     // The bias that gives the expected score.
@@ -42,12 +35,13 @@ class Query {
     // with the threshold.
     std::int32_t upper_bias(float threshold) const;
 
-    Probe probe(const std::uint8_t* tables, float threshold, PageHits* hits) const {
-        return {tables, upper_bias(threshold), unit_, along_, base_, threshold, hits};
-    }
+    // Finds every row whose upper bound reaches the threshold.
+    Probe probe(const std::uint8_t* tables, float threshold) const;
+    // Ranks rows by their expected scores.
+    Probe probe(const std::uint8_t* tables, Leaders& leaders) const;
 
   private:
-    float exact(Row row) const { return row.offset(*format_) * along_ + base_; }
+    float exact(float offset) const { return offset * along_ + base_; }
 
     const Format* format_;
     SearchKernels::Product product_;

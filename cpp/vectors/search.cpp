@@ -1,10 +1,10 @@
 #include "vectors/search.hpp"
 
-#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "runtime/parallel.hpp"
-#include "runtime/target.hpp"
+#include "vectors/scan.hpp"
 
 namespace assocmem::vectors {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 // scores some rows for each of the k best.
 constexpr std::size_t scanned_per_scored = 64, always_listed = 512, scored_per_match = 16;
 
-// Thresholds are raised between tiles. The first tiles are shorter, while those still rise fast.
-constexpr std::size_t tile_pages = 32;
+// A batch's tables stay in the second-level cache.
+constexpr std::size_t cached_table_bytes = std::size_t{256} << 10;
 
 // The least work worth a thread, in rows times dimensions.
 constexpr std::size_t work_per_part = std::size_t{1} << 22;
@@ -61,7 +61,9 @@ Buffer<Match> Search::run(const InputMatrix& queries) const {
     const std::size_t threads =
         std::clamp<std::size_t>(work / work_per_part * count, 1, num_threads());
     // Threads take different queries where there are enough, and otherwise different rows.
-    const std::size_t group = std::min(max_probes, round_up(ceil_div(count + 1, threads), 4));
+    const std::size_t most = std::clamp<std::size_t>(
+        cached_table_bytes / table_bytes(coder_.format().sign_words) / 4 * 4, 16, max_probes);
+    const std::size_t group = std::min(most, round_up(ceil_div(count + 1, threads), 4));
     const std::size_t groups = ceil_div(count, group);
     const std::size_t parts = std::max<std::size_t>(1, threads / std::max<std::size_t>(1, groups));
 
@@ -128,56 +130,30 @@ void Search::score_listed(const float* query, Part part, Shortlist& shortlist) c
     }
 }
 
-std::uint64_t Search::candidates_in(std::uint32_t page) const {
-    if (!allowed_.empty()) return allowed_[page];
-    return ~std::uint64_t{0} >> (page_rows - rows_.pages().page(page).count);
-}
-
 void Search::scan(const float* queries, Part part, std::span<Shortlist> shortlists) const {
-    const Format& format = coder_.format();
-    const std::size_t count = shortlists.size(), table_bytes = format.sign_words * word_table_bytes;
-    Buffer<std::uint8_t> tables(count * table_bytes);
-    Buffer<PageHits> hits(count * tile_pages);
-    std::array<PageView, tile_pages> views{};
-    std::array<std::uint32_t, tile_pages> indices{};
-    std::array<Probe, max_probes> probes{};
-
-    const auto scan_tile = [&](std::size_t size) {
-        for (std::size_t i = 0; i < count; ++i) {
-            probes[i] = shortlists[i].query().probe(
-                &tables[i * table_bytes], shortlists[i].threshold(), &hits[i * tile_pages]);
+    const Pages& pages = rows_.pages();
+    // The largest segment gives the best first threshold.
+    std::vector<std::uint32_t> order(centres_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::iter_swap(order.begin(), std::ranges::max_element(order, {}, [&](std::uint32_t index) {
+                       return pages.segments()[index].count;
+                   }));
+    Scan scan(coder_.format(), k_, shortlists);
+    for (const std::uint32_t segment : order) {
+        const auto indices = part.of(pages.segments()[segment].pages);
+        Buffer<PageView> views(indices.size() + pages_past_end);
+        std::size_t count = 0;
+        for (const std::uint32_t index : indices) {
+            const Page& page = pages.page(index);
+            const std::uint64_t rows =
+                allowed_.empty() ? ~std::uint64_t{0} >> (page_rows - page.count) : allowed_[index];
+            views[count] = {page.coarse, rows, index};
+            count += rows != 0;
         }
-        kernels<SearchKernels>().scan(views.data(), size, format.sign_words, probes.data(), count);
-        for (std::size_t i = 0; i < count; ++i) {
-            for (const PageHits& hit : std::span(&hits[i * tile_pages], probes[i].hits))
-                shortlists[i].add(indices[hit.page], hit);
-        }
-        for (Shortlist& shortlist : shortlists) shortlist.score_likely();
-    };
-
-    std::size_t tile = 1;
-    for (std::size_t segment = 0; segment < centres_.size(); ++segment) {
-        const auto pages = part.of(rows_.pages().segments()[segment].pages);
-        bool started = false;
-        for (auto page = pages.begin(); page != pages.end();) {
-            std::size_t size = 0;
-            for (; page != pages.end() && size < tile; ++page) {
-                indices[size] = *page;
-                views[size] = {rows_.pages().page(*page).coarse, candidates_in(*page)};
-                size += views[size].rows != 0;
-            }
-            if (size == 0) break;
-            for (std::size_t i = 0; !started && i < count; ++i) {
-                shortlists[i]
-                    .start(queries + i * format.dim, centres_[segment])
-                    .make_tables(&tables[i * table_bytes]);
-            }
-            started = true;
-            scan_tile(size);
-            tile = std::min(2 * tile, tile_pages);
-        }
+        views.resize(count);
+        if (count > 0) scan.visit(queries, centres_[segment], std::move(views));
     }
-    for (Shortlist& shortlist : shortlists) shortlist.score_waiting();
+    for (Shortlist& shortlist : shortlists) shortlist.finish();
 }
 
 }  // namespace assocmem::vectors

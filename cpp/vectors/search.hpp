@@ -34,7 +34,6 @@ class Search {
     std::vector<Shortlist> search(const float* queries, std::size_t count, Part part) const;
     void score_listed(const float* query, Part part, Shortlist& shortlist) const;
     void scan(const float* queries, Part part, std::span<Shortlist> shortlists) const;
-    std::uint64_t candidates_in(std::uint32_t page) const;
 
     const Coder& coder_;
     const Centres& centres_;

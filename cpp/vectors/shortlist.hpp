@@ -32,43 +32,46 @@ class Shortlist {
   public:
     Shortlist(const Format& format, const Rows& rows, std::size_t k);
 
-    // No row with a lower key can enter.
-    float threshold() const { return threshold_; }
-
     // Starts on the rows of another centre.
     Query& start(const float* rotated, const Centre& centre);
-    const Query& query() const { return queries_.back(); }
 
     // Scores a row whatever its signs say.
     void score(Location location);
 
-    // Notes the rows that the scan found in a page.
-    void add(std::uint32_t page, const PageHits& hits);
+    const Query& query() const { return queries_.back(); }
+
+    // Starts the threshold at the k-th key among the best of these rows, without keeping them.
+    void seed(std::span<const Leaders> leaders);
+
+    // A probe for a scan of `rows` rows. What it finds goes to `note`, after any `score_likely`.
+    Probe probe(const std::uint8_t* tables, std::size_t rows);
+    void note(const Probe& probe);
     // Scores the noted rows that are likely to enter, and so raises the threshold. The others wait:
     // by the end, most of them are out of reach.
     void score_likely();
-    void score_waiting();
+    void finish();
 
     // In no order.
     const std::vector<Match>& matches() const { return heap_; }
 
   private:
-    struct Candidate {
-        Query::Estimate estimate;
-        Location location;
-        std::uint32_t query;
-    };
-
-    void score(const Candidate& candidate);
+    float key(const Hit& hit, float score) const;
+    void score(const Hit& hit);
+    bool is_likely(const Hit& hit) const;
+    void drop_unreachable();
+    void score_waiting();
     void offer(const Match& match);
 
     const Format* format_;
     const Rows* rows_;
     std::size_t k_;
-    float threshold_ = -std::numeric_limits<float>::infinity();
+    float threshold_ = -std::numeric_limits<float>::infinity();  // No lower key can enter.
     std::vector<Match> heap_;
     std::vector<Query> queries_;
-    std::vector<Candidate> likely_, waiting_;
+    // These only grow, and have their own counts, so that they can be filled without branches.
+    Buffer<Hit> waiting_;           // A hit's tag is the index of its query.
+    Buffer<std::uint32_t> likely_;  // places in `waiting_`
+    std::size_t waiting_count_ = 0, likely_count_ = 0;
 };
 
 }  // namespace assocmem::vectors

@@ -76,7 +76,8 @@ void VectorMemory::encode(const InputMatrix& vectors, Batch& batch) {
     const std::size_t dim = coder_.format().dim, grain = rows_in(task_floats, dim);
     const std::size_t chunk = std::min(vectors.rows, rows_in(chunk_floats, dim) * num_threads());
     Buffer<float> rotated(chunk * dim);
-    if (centres_.size() == 0) centres_.add(first_centre(vectors));
+    const bool is_first = centres_.size() == 0;
+    if (is_first) centres_.add(first_centre(vectors));
     for (std::size_t first = 0; first < vectors.rows; first += chunk) {
         const std::size_t count = std::min(chunk, vectors.rows - first);
         parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
@@ -88,7 +89,7 @@ void VectorMemory::encode(const InputMatrix& vectors, Batch& batch) {
         const std::size_t run = rows_in(chunk_floats, dim);
         for (std::size_t at = 0; options_.centred && at < count; at += run) {
             centres_.assign(&rotated[at * dim], chosen.subspan(at, std::min(run, count - at)),
-                            rows_.size() + first + at);
+                            rows_.size() + first + at, is_first);
         }
         parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
             Buffer<std::int16_t> work(dim);
