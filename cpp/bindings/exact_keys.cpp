@@ -51,13 +51,11 @@ int precision_of(Scalar floats) {
 
 ExactKeys::ExactKeys(py::handle keys, Doubt doubt)
     : object_(py::reinterpret_borrow<py::object>(keys)) {
-    if (PyLong_Check(keys.ptr()) || PyUnicode_Check(keys.ptr()) || PyBytes_Check(keys.ptr())) {
-        view_one();
-    } else if (is_sequence(keys)) {
+    if (is_sequence(keys)) {
         view_sequence(doubt);
     } else if (is_plain_array(keys)) {
         view_array(py::reinterpret_borrow<py::array>(keys), doubt);
-    } else if (py::isinstance<ArrowColumn>(keys)) {
+    } else if (!is_numpy_integer(keys) && py::isinstance<ArrowColumn>(keys)) {
         column_ = &keys.cast<const ArrowColumn&>().strings;
         set_batch(Source::arrow, column_->size());
     } else {

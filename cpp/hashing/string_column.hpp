@@ -18,24 +18,6 @@ struct StringArray {
     const void* const* buffers = nullptr;  // validity, offsets or views, and then the bytes
     std::size_t offset = 0;
 
-    // Calls use(string_at), with a function from a position to its bytes.
-    template <class Use>
-    void with_reader(const Use& use) const {
-        if (layout == Layout::offsets32) return use(offset_reader<std::int32_t>());
-        if (layout == Layout::offsets64) return use(offset_reader<std::int64_t>());
-        use([views = buffer(1) + offset * sizeof(View), data = buffers + 2](std::size_t i) {
-            const std::byte* place = views + i * sizeof(View);
-            View view;
-            std::memcpy(&view, place, sizeof view);
-            const std::byte* start =
-                view.length <= View::most_inline
-                    ? place + sizeof view.length
-                    : static_cast<const std::byte*>(data[view.buffer]) + view.offset;
-            return std::span(start, view.length);
-        });
-    }
-
-  private:
     // A short string stands in the view itself, after its length.
     struct View {
         static constexpr std::uint32_t most_inline = 12;
@@ -53,6 +35,23 @@ struct StringArray {
             std::memcpy(&ends, offsets + i * sizeof(Offset), sizeof ends);
             return std::span(data + ends[0], static_cast<std::size_t>(ends[1] - ends[0]));
         };
+    }
+
+    // Calls use(string_at), with a function from a position to its bytes.
+    template <class Use>
+    void with_reader(const Use& use) const {
+        if (layout == Layout::offsets32) return use(offset_reader<std::int32_t>());
+        if (layout == Layout::offsets64) return use(offset_reader<std::int64_t>());
+        use([views = buffer(1) + offset * sizeof(View), data = buffers + 2](std::size_t i) {
+            const std::byte* place = views + i * sizeof(View);
+            View view;
+            std::memcpy(&view, place, sizeof view);
+            const std::byte* start =
+                view.length <= View::most_inline
+                    ? place + sizeof view.length
+                    : static_cast<const std::byte*>(data[view.buffer]) + view.offset;
+            return std::span(start, view.length);
+        });
     }
 };
 
