@@ -1,53 +1,75 @@
-"""Prints the table of docs/tpr.md: how often runs end in a tree, and parses in the right one."""
+"""Prints the tables of docs/tpr.md: how well the network reads, and how well it trains.
 
-import random
-from collections import defaultdict
+Usage: python bench/figures/tpr_quality.py [FOLDER]
+
+FOLDER holds atis.cfg and atis_sentences.txt, from NLTK's large_grammars.
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
 
 from assocmem import tpr
 
-FREE_RUNS, SENTENCES, TRIALS = 100, 15, 4
+sys.path.append(str(Path(__file__).parents[2] / "tests"))
+from reference.tpr_grammars import GRAMMARS, sentences
 
-PHRASES = "S -> NP VP; NP -> Det N | Det A N | Name | NP PP; VP -> V NP | V | VP PP; PP -> P NP;"
-BARE = PHRASES + "Det -> the; Name -> Ann; P -> in; N -> dog; A -> big; V -> sees"
-COMMON = PHRASES + "Det -> the | a; Name -> Ann | Bob; P -> in | with;"
-SMALL = COMMON + "N -> dog | cat | park; A -> big | old; V -> sees | sleeps"
-AMBIGUOUS = COMMON + "N -> saw | man | dog; A -> old | light; V -> saw | man | light"
-LARGE = COMMON + "".join(
-    f"{kind} -> {kind.lower()}{i};"
-    for kind, n in [("N", 60), ("V", 30), ("A", 10)]
-    for i in range(n)
-)
-CASES = [
-    ("phrases, 13 words", SMALL, 5),
-    ("phrases, 13 words", SMALL, 8),
-    ("phrases, 6 words", BARE, 12),
-    ("phrases, 3 words in two classes", AMBIGUOUS, 5),
-    ("phrases, 106 words", LARGE, 4),
-    ("`S -> a S b \\| a b \\| S S`", "S -> a S b | a b | S S", 8),
-]
+SENTENCES, TRIALS, FREE_RUNS, TRAINED_RUNS = 20, 10, 100, 2000
+TRAINED = {"arithmetic": 3, "ambiguous arithmetic": 5, "palindromes": 5, "noun or verb": 3}
 
 
-def sample(grammar):
-    """Draw sentences from each shape of tree in turn, so that rare shapes count in full."""
-    shapes = defaultdict(list)
-    for tree in grammar.trees():
-        shapes[tree.bindings[grammar.size :]].append(tree.words)
-    generator = random.Random(0)
-    groups = generator.sample(list(shapes.values()), len(shapes))
-    return [generator.choice(groups[i % len(groups)]) for i in range(SENTENCES)]
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def shares(network, sentences):
-    free = 1 - network.settle(trials=FREE_RUNS).ungrammatical / FREE_RUNS
-    right = sum(network.parse(s, trials=TRIALS).sentences[" ".join(s)] for s in sentences)
-    return f"{free:.0%} | {right / (SENTENCES * TRIALS):.0%}"
+def share_right(network, texts, **options):
+    right = sum(network.parse(s, trials=TRIALS, **options).sentences[" ".join(s)] for s in texts)
+    return f"{right / (len(texts) * TRIALS):.1%}".replace(".0", "")
+
+
+def print_reading():
+    row("grammar", "words", "default", "`expectation=0.5`", "`expectation=0.1`", "free runs")
+    row(*["---"] * 6)
+    for name, (rules, size) in GRAMMARS.items():
+        network = tpr.Network(tpr.Grammar(rules, max_size=size))
+        texts = list(sentences(network.grammar, SENTENCES))
+        shares = [share_right(network, texts, expectation=strength) for strength in (1, 0.5, 0.1)]
+        free = 1 - network.settle(trials=FREE_RUNS).ungrammatical / FREE_RUNS
+        row(name, f"{network.grammar.sizes[0]} to {size}", *shares, f"{free:.0%}")
+
+
+def print_atis(folder):
+    rules = (folder / "atis.cfg").read_text("latin-1")
+    lines = (folder / "atis_sentences.txt").read_text("latin-1").splitlines()
+    texts = [line.split()[2:] for line in lines if line[:1] in tuple("123456789")]
+    texts = [words for words in texts if len(words) <= 8]
+    network = tpr.Network(tpr.Grammar(rules, max_size=8))
+    row(f"ATIS, {len(texts)} test sentences", "2 to 8", share_right(network, texts), "", "", "")
+
+
+def print_training():
+    row("grammar", "words", "trees", "untrained", "trained", "exact sampling")
+    row(*["---"] * 6)
+    random = np.random.default_rng(0)
+    for name, size in TRAINED.items():
+        grammar = tpr.Grammar(GRAMMARS[name][0], max_size=size)
+        network, trees = tpr.Network(grammar), list(grammar.trees())
+        wanted = np.array([grammar.probability(tree) for tree in trees])
+        wanted /= wanted.sum()
+        before = Counter(network.settle(trials=TRAINED_RUNS).trees)
+        network.train()
+        after = Counter(network.settle(trials=TRAINED_RUNS).trees)
+        counts = [[runs[tree] for tree in trees] for runs in (before, after)]
+        counts.append(random.multinomial(TRAINED_RUNS, wanted, 100))
+        missing = [np.maximum(wanted - np.divide(each, TRAINED_RUNS), 0) for each in counts]
+        row(name, f"up to {size}", len(trees), *(f"{m.sum(axis=-1).mean():.3f}" for m in missing))
 
 
 if __name__ == "__main__":
-    print("| grammar | size | free runs | parses | free runs, links only | parses, links only |")
-    print("|---|---|---|---|---|---|")
-    for name, rules, size in CASES:
-        grammar = tpr.Grammar(rules, size=size)
-        sentences = sample(grammar)
-        cells = [shares(tpr.Network(grammar, balanced=mode), sentences) for mode in (True, False)]
-        print("|", " | ".join([name, str(size), *cells]), "|", flush=True)
+    print_reading()
+    for folder in sys.argv[1:]:
+        print_atis(Path(folder))
+    print()
+    print_training()

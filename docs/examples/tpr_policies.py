@@ -1,8 +1,9 @@
 """How fast a reader commits decides which mistake it makes.
 
-The network reads "A B" and hears each word only while it lasts. Committing slowly, it has forgotten
-A by the time it decides, and may take "D B", which fits the last word: local coherence. Committing
-fast, it has chosen a second word before it hears one, and may keep "A C": a garden path.
+The network reads "A B" and hears each word only while it lasts: with decay=0 it keeps neither the
+word nor what that rules out. Committing slowly, it has forgotten A by the time it decides, and may
+take "D B", which fits the last word: local coherence. Committing fast, it has chosen a second word
+before it hears one, and may keep "A C": a garden path.
 
 Writes tpr_policies.png into the current folder.
 """

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from assocmem import tpr
-from assocmem.tpr._trees import tree_of
 from reference.tpr import dense_weights
 
 SIMPLE = "S -> A B | X Y"
@@ -56,8 +56,9 @@ def test_harmony_and_live_bindings_follow_the_definitions(rules, size, rng):
         ("S -> S S | a", 4, False),
     ],
 )
-def test_the_trees_and_only_they_reach_zero(rules, size, dead_too):
-    grammar = tpr.Grammar(rules, size=size)
+@pytest.mark.parametrize("sizes", ["size", "max_size"])
+def test_the_trees_and_only_they_reach_zero(rules, size, dead_too, sizes):
+    grammar = tpr.Grammar(rules, **{sizes: size})
     pool = grammar.bindings if dead_too else grammar.live_bindings
     # Harmony is quadratic, so single bindings and pairs give it for every structure at once.
     alone = np.array([grammar.harmony([binding]) for binding in pool])
@@ -73,10 +74,12 @@ def test_the_trees_and_only_they_reach_zero(rules, size, dead_too):
     assert harmony.max() == 0
     assert best == {tree.bindings for tree in grammar.trees()}
 
-    fillers = np.array([grammar.bindings.index(b) for b in pool]) % len(grammar.fillers)
-    for structure, score in zip(structures, harmony, strict=True):
-        if score >= -3:
-            assert (tree_of(grammar.chart, fillers[structure]) is not None) == (score == 0)
+    near = np.flatnonzero(harmony >= -3)
+    numbers = np.array([grammar.bindings.index(b) for b in pool])[structures[near]]
+    rows = np.zeros((len(near), len(grammar.bindings)))
+    np.put_along_axis(rows, numbers, 1, axis=1)
+    read_as_trees = np.unique(grammar.forest.used_edges(sparse.csr_array(rows))[0])
+    assert near[read_as_trees].tolist() == np.flatnonzero(harmony == 0).tolist()
 
 
 def nltk_trees(rules, size):
@@ -137,6 +140,22 @@ def test_random_grammars_agree_with_nltk(rules, size):
     assert all(grammar.harmony(tree) == 0 for tree in itertools.islice(grammar.trees(), 20))
 
 
+@given(random_rules())
+def test_max_size_joins_the_sizes(rules):
+    expected = sorted(tree for size in (1, 2, 3) for tree in nltk_trees(rules, size))
+    assume(0 < len(expected) < 500)
+    grammar = tpr.Grammar(rules, max_size=3)
+    trees = list(grammar.trees())
+    assert listed(grammar) == expected
+    assert set(grammar.sizes) == {len(tree.words) for tree in trees}
+    assert set(grammar.live_bindings) == {b for tree in trees for b in tree}
+    assert all(grammar.harmony(tree) == 0 for tree in trees[::10])
+    first = trees[-1].words[0]
+    held = grammar.forest.held(grammar.forest.leaves([grammar.fillers.index(first)]))
+    after = {b for tree in trees if tree.words[0] == first for b in tree}
+    assert set(itertools.compress(grammar.bindings, held)) == after
+
+
 def test_trees_come_one_at_a_time():
     assert len(next(tpr.Grammar("S -> S S | a | b", size=30).trees()).words) == 30
 
@@ -187,7 +206,7 @@ def test_the_same_rules_typed_differently(rules):
         ("A -> 'b", "never closed"),
         ("A -> \u2018b\u2019", "typographic quote"),
         ("A -> _", "reserved"),
-        ("A -> b [0.5]", "no weights"),
+        ("A -> b [0.5]", "sum to 0.5"),
         ("A -> B; B -> A", "cycle, . -> . -> ."),
         ("%start Z", "'Z' has no rule"),
     ],
@@ -203,11 +222,15 @@ def test_a_malformed_rule_gets_its_line_and_cause(rule, cause):
         ("# nothing", 2, ValueError, "no rules"),
         (["S -> a"], 1, TypeError, "string"),
         (SIMPLE, 3, ValueError, "no tree of size 3"),
+        (SIMPLE, 1, ValueError, "size 1: its shortest sentence has 2 words$"),
+        ("S -> a S b | a b", 3, ValueError, "nearest sizes are 2 and 4"),
+        ("S -> a S", 3, ValueError, "no sentence of up to 64"),
+        (SIMPLE, None, TypeError, "either size"),
         (SIMPLE, 0, ValueError, "size"),
         (SIMPLE, 10**9, ValueError, "at most 64"),
         ("S -> " + " | ".join(f"w{i}" for i in range(200)), 64, ValueError, "limit"),
     ],
-    ids=range(6),
+    ids=range(10),
 )
 def test_refused_grammars(rules, size, error, cause):
     with pytest.raises(error, match=cause):

@@ -103,9 +103,10 @@ def test_ungrammatical_counts_the_states_below_harmony_zero():
 
 
 @pytest.mark.parametrize("balanced", [True, False])
+@pytest.mark.parametrize("sizes", ["size", "max_size"])
 @pytest.mark.parametrize(("rules", "size"), [(SIMPLE, 2), (PHRASES + "N -> sees", 5)], ids=range(2))
-def test_the_gradient_matches_finite_differences(rules, size, balanced, rng):
-    network = network_of(rules, size, balanced=balanced)
+def test_the_gradient_matches_finite_differences(rules, size, sizes, balanced, rng):
+    network = tpr.Network(tpr.Grammar(rules, **{sizes: size}), balanced=balanced)
     c, *directions = rng.uniform(-0.2, 0.5, (6, len(network.grammar.bindings)))
     steps = 1e-6 * np.array(directions)
     above, below = network.harmony([c + steps, c - steps], commitment=3)
@@ -215,7 +216,11 @@ def test_divergence_raises():
     [
         ({"words": "A Z"}, KeyError, "unknown word 'Z'"),
         ({"words": "A S"}, KeyError, "unknown word 'S'"),
-        ({"words": "A"}, ValueError, "2 words, got 1"),
+        ({"words": "A B A"}, ValueError, "2 words, got 3"),
+        ({"words": ""}, ValueError, "use settle"),
+        ({"expectation": 2}, ValueError, "expectation"),
+        ({"prefix": "no"}, TypeError, "prefix"),
+        ({"policy": {1, 2}}, TypeError, "set"),
         ({"words": ["A", 1]}, TypeError, "text"),
         ({"policy": [1]}, ValueError, "each of 2 words"),
         ({"policy": [2, 1]}, ValueError, "never fall"),

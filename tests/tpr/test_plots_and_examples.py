@@ -58,6 +58,20 @@ def test_a_run_over_time():
         plot.tpr_run(network.settle(trials=1))
 
 
+def test_costs_beside_surprisal():
+    network = tpr.Network(tpr.Grammar(f"S -> '{NOT_TEX}' b | c d", size=2))
+    outcome = network.parse([NOT_TEX, "d"], trials=2)
+    ax = plot.tpr_reading(outcome)
+    ax.figure.canvas.draw()
+    assert_allclose([bar.get_height() for bar in ax.patches], [*outcome.costs, 1, 0])
+    assert [text.get_text() for text in ax.texts] == ["", "", "", "∞"]
+    assert [label.get_text() for label in ax.get_xticklabels()] == [NOT_TEX, "d"]
+    state = outcome.states[0]
+    assert_allclose(drawn(plot.tpr_state(network.space, state)).T.ravel(), state, atol=1e-12)
+    with pytest.raises(ValueError, match="no words"):
+        plot.tpr_reading(network.settle(trials=1))
+
+
 def test_the_tutorial(tmp_path):
     printed = run_example("tpr_tutorial.py", cwd=tmp_path)
     assert (printed.count("True"), printed.count("False")) == (5, 0)
@@ -90,3 +104,8 @@ def test_reading_a_treebank():
     ]:
         with pytest.raises(ValueError, match=cause):
             split(TREEBANK.replace(old, new))
+
+
+def test_the_garden_path(tmp_path):
+    assert run_example("tpr_garden_path.py", cwd=tmp_path).count("500 of 500 right") == 2
+    assert (tmp_path / "tpr_reading.png").exists()

@@ -117,6 +117,19 @@ def test_a_large_vocabulary_in_few_dimensions(rng):
         space.to_conceptual(vectors[0])
 
 
+@pytest.mark.parametrize("filler_dim", [None, 32])
+def test_compressed_roles_decode_exactly(filler_dim, rng):
+    space = tpr.Space(range(100), range(31), filler_dim=filler_dim, role_dim=16)
+    structures = [
+        dict(zip(rng.permutation(31)[:n].tolist(), rng.integers(100, size=n).tolist(), strict=True))
+        for n in range(21)
+    ]
+    vectors = space.encode_many(structures)
+    assert space.decode(vectors) == space.decode(1e200 * vectors) == structures
+    assert space.decode(vectors + rng.normal(0, 0.02, vectors.shape)) == structures
+    assert space.decode(space.encode({"1/0": 0.4, "2/0": 0.6, "3/1": 0.2, "4/2": -1})) == {0: 2}
+
+
 def test_own_codes():
     fillers = am.Codebook(FILLERS, [[2, 0], [0, 1], [5, 5]])
     space = tpr.Space(fillers, am.Codebook(ROLES, [[1, 0], [1, 3]]))

@@ -9,7 +9,7 @@ from assocmem._inputs.arrays import Array, as_floats
 from assocmem._inputs.names import Name
 from assocmem._inputs.scalars import check_choice, check_int
 from assocmem.plot._canvas import AS_TEXT, Axes, axes_or_new
-from assocmem.tpr import Outcome, Space
+from assocmem.tpr import ConceptualArray, Outcome, Space
 from assocmem.tpr._bindings import Binding, Bindings
 
 _MAX_LABELS = 40
@@ -61,7 +61,7 @@ def tpr_state(
 ) -> Axes:
     """Draw the neural vector `a` as a matrix, in ``"conceptual"`` or ``"neural"`` coordinates.
 
-    For a row of `Outcome.states`, which is conceptual, pass ``space.to_neural(row)``.
+    A row of `Outcome.states` will do for `a` too.
 
     Examples
     --------
@@ -70,7 +70,7 @@ def tpr_state(
     >>> ax = plot.tpr_state(space, space.encode(["A/left", "B/right"]))
     """
     check_choice(coordinates, "coordinates", ["conceptual", "neural"])
-    vector = as_floats(a, "a")
+    vector = as_floats(space.to_neural(a) if isinstance(a, ConceptualArray) else a, "a")
     if vector.shape != (space.dim,):
         raise ValueError(f"a must be one vector, of shape ({space.dim},), got {vector.shape}")
     rows, columns = space.fillers, space.roles
@@ -110,8 +110,7 @@ def tpr_run(
         peaks[width - 1 :: width] = 0
         shown = sorted(number for number in np.argsort(-peaks)[:10] if peaks[number] > 0.15)
     else:
-        fillers, roles, _ = grammar.chart.bindings.read(bindings)
-        shown = [filler + width * role for filler, role in zip(fillers, roles, strict=True)]
+        shown = grammar.chart.bindings.numbers(bindings).tolist()
 
     ax = axes_or_new(ax, (7, 3.5))
     # The bindings of one tree move together, so dashes keep one line from hiding the next.
@@ -125,6 +124,31 @@ def tpr_run(
         text.set(text=grammar.bindings[number], **AS_TEXT)
     ax.set(xlabel="time, which is also the commitment", ylabel="activation")
     ax.set_title(str(outcome.trees[trial] or "no tree"), **AS_TEXT)
+    return ax
+
+
+def tpr_reading(outcome: Outcome, *, ax: Axes | None = None) -> Axes:
+    """Draw the reading cost of each word of a `Network.parse` beside its exact surprisal.
+
+    An infinite value is marked, and has no bar.
+
+    Examples
+    --------
+    >>> from assocmem import plot
+    >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B | A C | X Y", size=2))
+    >>> ax = plot.tpr_reading(network.parse("A C"))
+    """
+    if not outcome.words:
+        raise ValueError("the outcome has no words: draw one that Network.parse returned")
+    places = np.arange(len(outcome.words))
+    ax = axes_or_new(ax, (max(4.5, 1.5 + 0.7 * len(places)), 3.2))
+    exact = outcome.grammar.surprisal(outcome.words)
+    for shift, bits, label in [(-0.2, outcome.costs, "reading cost"), (0.2, exact, "surprisal")]:
+        bars = ax.bar(places + shift, np.where(np.isinf(bits), 0, bits), 0.4, label=label)
+        ax.bar_label(bars, np.where(np.isinf(bits), "∞", ""))
+    ax.set_xticks(places, outcome.words, **AS_TEXT)
+    ax.set_ylabel("bits")
+    ax.legend()
     return ax
 
 

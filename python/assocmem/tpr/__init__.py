@@ -4,9 +4,9 @@ from assocmem.tpr import _released
 from assocmem.tpr._grammar import Grammar
 from assocmem.tpr._network import Network
 from assocmem.tpr._outcome import Outcome
-from assocmem.tpr._space import Space
+from assocmem.tpr._space import ConceptualArray, Space
 from assocmem.tpr._trees import Tree
 
-__all__ = ["Grammar", "Network", "Outcome", "Space", "Tree"]
+__all__ = ["ConceptualArray", "Grammar", "Network", "Outcome", "Space", "Tree"]
 
 _released.provide_old_names()

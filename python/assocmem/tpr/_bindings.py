@@ -84,6 +84,11 @@ class Bindings:
         found = list(map(self.find, bindings))
         return [f for f, _ in found], [r for _, r in found], activations
 
+    def numbers(self, structure: Structure) -> Array:
+        """Return the number of each binding of a structure."""
+        fillers, roles, _ = self.read(structure)
+        return np.array(fillers, np.intp) + len(self.fillers) * np.array(roles, np.intp)
+
     def conceptual(self, structure: Structure) -> Array:
         """Return the activation of every binding."""
         fillers, roles, activations = self.read(structure)

@@ -76,6 +76,11 @@ class Codes:
         unbinders: Array = self.rows / self.lengths[:, None] / self.lengths[:, None]
         return unbinders
 
+    def cosines(self, symbol: int) -> Array:
+        """Return the cosine of every code with one of them."""
+        cosines: Array = self.rows @ (self.rows[symbol] / self.lengths[symbol]) / self.lengths
+        return cosines
+
     def strongest(self, vectors: Array, threshold: float) -> Array:
         """Return each vector's most active or nearest symbol, or -1 below `threshold`."""
         least = threshold * (1 - _TOLERANCE)
@@ -113,6 +118,40 @@ def duals(fillers: Codes, roles: Codes) -> tuple[Array, Array]:
             "linearly dependent, so there are no conceptual coordinates: use decode or unbind"
         )
     return fillers.duals, roles.duals
+
+
+def pursue(fillers: Codes, roles: Codes, matrix: Array, threshold: float) -> Array:
+    """Return each role's most active filler, or -1, by order-recursive matching pursuit.
+
+    Each step adds the binding that most lowers the residual once all activations are fitted again.
+    """
+    sizes = np.outer(roles.lengths, fillers.lengths)
+    scores = roles.rows @ matrix @ fillers.rows.T / sizes
+    first_scores, least = scores.copy(), _TOLERANCE * abs(scores).max()
+    unexplained = np.ones(sizes.shape)  # each unit binding's squared distance from those found
+    found, gram = np.empty((2, 0), np.intp), np.empty((0, 0))
+    by_role, by_filler = np.empty((0, len(roles.rows))), np.empty((0, len(fillers.rows)))
+    for _ in range(min(matrix.size, 4 * len(roles.rows))):
+        # Activations are seldom negative, so a negative score counts half.
+        gains = np.maximum(scores, -scores / 2) / np.sqrt(np.maximum(unexplained, _NEAREST))
+        r, f = divmod(int(gains.argmax()), len(fillers.rows))
+        if unexplained[r, f] < _NEAREST or gains[r, f] <= max(least, threshold / 8 * sizes[r, f]):
+            break
+        shared = np.linalg.solve(gram, by_role[:, r] * by_filler[:, f])
+        by_role, by_filler = (
+            np.r_[by_role, [roles.cosines(r)]],
+            np.r_[by_filler, [fillers.cosines(f)]],
+        )
+        overlaps = (by_role.T * np.r_[-shared, 1]) @ by_filler
+        scores -= scores[r, f] / unexplained[r, f] * overlaps
+        unexplained -= overlaps**2 / unexplained[r, f]
+        found = np.c_[found, [r, f]]
+        gram = by_role[:, found[0]] * by_filler[:, found[1]]
+    activations = np.zeros(sizes.shape)
+    activations[found[0], found[1]] = np.linalg.solve(gram, first_scores[found[0], found[1]])
+    activations = np.where(activations > least, activations / sizes, 0)
+    best = activations.max(axis=1)
+    return np.where((best > 0) & (best >= threshold * (1 - _TOLERANCE)), activations.argmax(1), -1)
 
 
 def _similar(

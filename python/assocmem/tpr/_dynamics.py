@@ -1,17 +1,21 @@
-"""Noisy ascent of harmony. States are columns here."""
+"""Noisy ascent of harmony. States are columns here, one for each trial."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from assocmem._inputs.arrays import Array
-from assocmem.tpr._harmony import Gradient
+from assocmem.tpr._harmony import Harmony
 
+_STABLE = 1.7  # Euler's method needs step * stiffness below 2
+_EULER_STEP = 0.005
+_HEAVY_STEP = 0.01
+_MAX_INERTIA = 0.1  # the time over which the heavy ball remembers its velocity
 # The quartic terms are stiff far from their minima, where a run may start, and their stiffness
 # falls as 1 / time. So the first steps grow geometrically.
 _FIRST_STEP = 1e-3
-_STEP_GROWTH = 1.15
+_STEP_GROWTH = 0.15
 _NOISE_BLOCK = 2**16
 
 
@@ -30,12 +34,14 @@ class Metric:
             self._inverses.append(inverse.astype(np.float32))
             self._roots.append((vectors * np.sqrt(abs(values)) @ vectors.T).astype(np.float32))
             self.top_eigenvalue *= float(values[-1])
+        self.count = len(filler_duals) * len(role_duals)
 
-    def drift(self, gradient: Array) -> Array:
-        return self._apply(self._inverses, gradient)
-
-    def diffusion(self, noise: Array) -> Array:
-        return self._apply(self._roots, noise)
+    def step(self, active: Array, drift: Array, noise: Array) -> Array:
+        """Return the change of the `active` bindings, from their drift and noise on all units."""
+        whole = np.zeros_like(noise)
+        whole[active] = drift
+        change: Array = self._apply(self._inverses, whole) + self._apply(self._roots, noise)
+        return change[active]
 
     @staticmethod
     def _apply(factors: list[Array], x: Array) -> Array:
@@ -45,54 +51,73 @@ class Metric:
         return result.reshape(x.shape)
 
 
-class EulerMaruyama:
-    """Steps of ``dc = dH/dc dt + sqrt(2 T dt) noise`` on a block of trials, in place."""
+class Integrator:
+    """Takes Euler-Maruyama steps of ``dc = dH/dc dt + sqrt(2 T dt) noise``.
 
-    def __init__(
+    Balances are stiff. With them the steps have Polyak's momentum, which lets them be several times
+    as long, and activations are kept from 0 to 1, since a square cannot tell the signs apart.
+    """
+
+    def __init__(self, harmony: Harmony, metric: Metric | None, max_commitment: float) -> None:
+        self.metric = metric
+        self._balanced = not harmony.links
+        stiffness = (harmony.stiffness + 2 * max_commitment) * (
+            metric.top_eigenvalue if metric else 1
+        )
+        self._stable_step = _STABLE / stiffness
+        if self._balanced:
+            self.step = min(_HEAVY_STEP, math.sqrt(2 * _MAX_INERTIA * self._stable_step))
+        else:
+            self.step = min(_EULER_STEP, self._stable_step)
+
+    def run(
         self,
-        gradient: Gradient,
-        metric: Metric | None,
         state: Array,
-        step: float,
+        active: Array,
+        gradient: Callable[[Array, float], Array],
+        times: list[float],
         temperature: float,
-        random: np.random.RandomState,
-    ) -> None:
-        self._gradient = gradient
-        self._metric = metric
-        self._state = state
-        self._full_step = step
-        self._step = _FIRST_STEP * step
-        self._temperature = temperature
-        self._noise = _noise(random, state.shape)
-        self._time = 0.0
+        random: np.random.Generator,
+    ) -> Iterator[None]:
+        """Advance `state` in place from the first of `times`, and yield at each of the others."""
+        metric, time = self.metric, times[0]
+        noises = _noise(random, (metric.count if metric else len(state), state.shape[1]))
+        velocity = np.zeros_like(state)
+        for until in times[1:]:
+            with np.errstate(over="ignore", invalid="ignore"):
+                while time < until - 1e-9:
+                    step = min(
+                        self.step, _FIRST_STEP * self.step + _STEP_GROWTH * time, until - time
+                    )
+                    # The share of the velocity that is renewed: 1 less the momentum.
+                    renewed = min(1.0, 2 / (1 + step / self._stable_step))
+                    change = gradient(state, time)
+                    change *= renewed * step
+                    noise = next(noises) * np.float32(
+                        renewed * math.sqrt(6 * temperature * step) / 2**15
+                    )
+                    change = (
+                        metric.step(active, change, noise)
+                        if metric
+                        else np.add(change, noise, out=change)
+                    )
+                    if self._balanced:
+                        velocity *= 1 - renewed
+                        velocity += change
+                        state += velocity
+                        state.clip(0, 1, out=state)
+                    else:
+                        state += change
+                    time += step
+            if not abs(state).max() < 10:
+                raise OverflowError(
+                    f"the run diverged by time {until:.3g}: lower the temperature, "
+                    "or start from activations nearer to 0 and 1"
+                )
+            yield
 
-    def run(self, until: float, inputs: dict[int, float], commitment_rate: float = 1.0) -> None:
-        """Go on to the time `until`, with `inputs` to some bindings."""
-        state = self._state
-        rows = np.searchsorted(self._gradient.active, list(inputs)).tolist()
-        driven = [pair for pair in zip(rows, inputs.values(), strict=True) if pair[1]]
-        with np.errstate(over="ignore", invalid="ignore"):
-            while self._time < until - 1e-9:
-                step = min(self._step, until - self._time)
-                change = self._gradient(state, commitment_rate * self._time)
-                for row, strength in driven:
-                    change[row] += strength
-                change *= step
-                state += self._metric.drift(change) if self._metric else change
-                if self._temperature:
-                    scale = np.float32(math.sqrt(6 * self._temperature * step) / 2**15)
-                    np.multiply(next(self._noise), scale, out=change)
-                    state += self._metric.diffusion(change) if self._metric else change
-                self._time += step
-                self._step = min(self._full_step, _STEP_GROWTH * self._step)
-        if not abs(state).max() < 10:
-            raise OverflowError(
-                f"the run diverged by time {until:.3g}: lower the temperature, "
-                "or start from activations nearer to 0 and 1"
-            )
 
-
-def _noise(random: np.random.RandomState, shape: tuple[int, ...]) -> Iterator[Array]:
+def _noise(random: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Array]:
     """Yield uniform 16-bit integers, whose variance is ``2**30 / 3``.
 
     Euler's method needs only the right variance, and normal numbers would cost more than the step.
@@ -100,5 +125,5 @@ def _noise(random: np.random.RandomState, shape: tuple[int, ...]) -> Iterator[Ar
     size = math.prod(shape)
     steps = -(-_NOISE_BLOCK // size)
     while True:
-        words = random.randint(2**32, size=-(-steps * size // 2), dtype=np.uint32)
-        yield from words.astype("<u4", copy=False).view("<i2")[: steps * size].reshape(-1, *shape)
+        words = random.bit_generator.random_raw(-(-steps * size // 4))
+        yield from words.astype("<u8", copy=False).view("<i2")[: steps * size].reshape(-1, *shape)

@@ -6,133 +6,181 @@ signs, which traps a run. Balances count with the squares, and are met by every 
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import csgraph
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from assocmem._inputs.arrays import Array
-from assocmem.tpr._sparse import for_products, incidence, stack
-from assocmem.tpr._weights import Weights
+from assocmem.tpr._forest import Forest
+from assocmem.tpr._sparse import Matrix, for_products, incidence, stack
+from assocmem.tpr._weights import DEAD_BIAS, Weights
 
 ROLE_STRENGTH = 30.0
-# The bowl's pull, beta z, holds balanced blends together against commitment. This much lasts until
-# the last word under the default policy, and still lets a default run come to a decision.
-_PULL_PER_WORD = 0.25
-_MAX_PULL = 3.0
+BALANCE_STRENGTH = 30.0
+BALANCED_BETA = 1.0
+SMALL_MODEL = 100
 
 
-class Harmony:
+class Harmony(NamedTuple):
     """The terms of H, apart from the input.
 
     Attributes
     ----------
-    balances
-        Calls less answers, which must be zero. Slots that one binding can answer are pooled.
-    shortfalls
-        The same for each slot of a pool, which must not be positive.
+    links
+        Sparse factors with ``left.T @ right`` equal to W, but for the `diagonal`. None if balanced.
+    sums, offsets
+        Calls less answers are ``sums @ c**2 + offsets``. The first `balances` of them must be zero:
+        one for each pool of slots that share answers. The rest, one for each slot of a larger pool,
+        must not be positive.
+    stiffness
+        A bound on the downward curvature of H near the blends of trees, without commitment.
     """
 
-    def __init__(self, weights: Weights, balanced: bool) -> None:
-        self.filler_count = filler_count = weights.filler_count
-        self.left, self.right, self.biases = weights.left, weights.right, weights.biases
-        self.balances = self.shortfalls = weights.above[:0]
-        # A broken balance must cost more than longer sentences can gain elsewhere by it.
-        self.balance_strength = min(max(3 * weights.size - 8, 8), 32)
-        lowest, highest = self._extreme_eigenvalues(weights.live)
-        centre = 1 / math.sqrt(filler_count)
-        self.top_eigenvalue = highest
-        self.beta = 0.1 + max(0.0, highest / (1 - centre))
-        self.centres = np.full(len(weights.biases), centre)
+    filler_count: int
+    beta: float
+    centres: Array
+    diagonal: Array
+    links: tuple[Matrix, Matrix] | None
+    sums: Matrix
+    offsets: Array
+    balances: int
+    stiffness: float
 
-        self.has_balances = balanced and bool(weights.optional.any())
-        if self.has_balances:
-            self._balance(weights)
-            lowest, highest = self._extreme_eigenvalues(weights.live)
-            self.beta = min(self.beta, min(_PULL_PER_WORD * weights.size, _MAX_PULL) / centre)
-            # So a class of words pulls as hard as one word, and its size cannot outvote the input.
-            pool, word = self.balances[:, : weights.size * filler_count].nonzero()
-            self.centres[word] /= np.sqrt(np.bincount(pool)[pool])
-        # The bowl and links push a role's length past 1, which stiffens it by up to 2 lam.
-        self._link_stiffness = 2 * max(0.0, highest) - min(lowest, 2 * weights.biases.min())
 
-    def stiffness(self, commitment: float) -> float:
-        """Bound the downward curvature of H near the blends of trees."""
-        # A bracketed filler is in three balances, and each of those has two sides of about 1.
-        sums = 6 * self.has_balances + 2 * bool(self.shortfalls.nnz)
-        quartic = 8 * (ROLE_STRENGTH + self.balance_strength * sums) + 2 * commitment
-        return float(quartic + self.beta + self._link_stiffness)
+def links_are_fair(forest: Forest) -> bool:
+    """Tell whether a model is small, and its trees have one shape and use rival fillers equally."""
+    chart = forest.chart
+    if chart.live.size > SMALL_MODEL or not chart.one_shape:
+        return False
+    shares = forest.marginals(forest.leaves([])).reshape(chart.live.shape)
+    return bool(np.allclose(shares * (shares.max(axis=1, keepdims=True) - shares), 0))
 
-    def _balance(self, weights: Weights) -> None:
-        """Keep links only among the roles that every tree fills."""
-        above, below = weights.above, weights.below
-        pool = csgraph.connected_components(below @ below.T, directed=False)[1]
-        pools = incidence(pool, np.arange(len(pool)), len(pool))
-        sums = pools @ above - (pools @ below).sign()
-        balanced = abs(sums) @ weights.optional > 0
-        self.balances = sums[balanced]
-        self.shortfalls = (above - below)[(balanced & (np.bincount(pool) > 1))[pool]]
-        above, below = above[~balanced[pool]], below[~balanced[pool]]
-        self.left, self.right = 2 * stack(above, below), stack(below, above)
-        # A bias is -1 for each link that the binding needs.
-        self.biases = weights.biases + abs(self.balances).sum(axis=0)
 
-    def _extreme_eigenvalues(self, live: Array) -> tuple[float, float]:
-        left, right, diagonal = self.left[:, live].T, self.right[:, live], 2 * self.biases[live]
-        if not left.nnz:
-            return diagonal.min(), diagonal.max()
-        links = LinearOperator((len(live),) * 2, lambda c: left @ (right @ c) + diagonal * c)
+def with_links(forest: Forest) -> Harmony:
+    """Return the harmony of the published model."""
+    weights, (_, count) = Weights(forest), forest.chart.live.shape
+    lowest, highest = extreme_eigenvalues(weights, forest.chart.live)
+    centre, diagonal = 1 / math.sqrt(count), 2 * weights.biases
+    beta = 0.1 + max(0.0, highest / (1 - centre))
+    # The bowl and links push a role's length past 1, which stiffens it by up to 2 lam.
+    stiffness = 8 * ROLE_STRENGTH + beta + 2 * max(0.0, highest) - min(lowest, diagonal.min())
+    centres, links = np.full(len(diagonal), centre), (weights.left, weights.right)
+    return Harmony(
+        count, beta, centres, diagonal, links, forest.calls[:0], centres[:0], 0, stiffness
+    )
+
+
+def with_balances(forest: Forest, edge_weights: Array | float) -> Harmony:
+    """Return a harmony whose bowl is centred on the blend of all trees, with these weights."""
+    live, slots = forest.chart.live, len(forest.starts) - 1
+    shares = forest.marginals(forest.leaves([]), edge_weights).reshape(live.shape)
+    shares[:, -1] = live[:, -1] * np.maximum(1 - shares[:, :-1].sum(axis=1), 0)
+
+    some_slot = np.empty(live.size, np.intp)
+    some_slot[forest.answer] = forest.slot
+    sharing = (np.ones(len(forest.slot)), (forest.slot, some_slot[forest.answer]))
+    _, pool = connected_components(sparse.csr_array(sharing, (slots, slots)), directed=False)
+    pools, pooled = incidence(pool, np.arange(slots), slots), np.bincount(pool)[pool] > 1
+    balances = pools @ forest.calls - (pools @ forest.answers).sign()
+    sums = stack(balances, (forest.calls - forest.answers)[pooled])
+    offsets = np.zeros(sums.shape[0])
+    offsets[pool[-1]] = 1  # the root is always called for
+    # A bracketed filler is in three balances, and each of those has two sides of about 1.
+    stiffness = 8 * (ROLE_STRENGTH + BALANCE_STRENGTH * (6 + 2 * pooled.any()))
+    centres, diagonal = np.sqrt(shares.ravel()), 2 * DEAD_BIAS * ~live.ravel()
+    terms = (centres, diagonal, None, sums, offsets, pools.shape[0], float(stiffness))
+    return Harmony(live.shape[1], BALANCED_BETA, *terms)
+
+
+def extreme_eigenvalues(weights: Weights, live: Array) -> tuple[float, float]:
+    """Return those of W, with twice the biases on its diagonal, among the live bindings."""
+    live = np.flatnonzero(live)
+    left, right = weights.left[:, live].T, weights.right[:, live]
+    diagonal = 2 * weights.biases[live]
+    if not (right.nnz and len(live) > 3):
+        values = np.linalg.eigvalsh((left @ right).toarray() + np.diag(diagonal))
+    else:
+        # The shift keeps the operator from being zero, which ARPACK cannot start on.
+        shape, shifted = (len(live), len(live)), diagonal + 1
+        links = LinearOperator(shape, lambda c: left @ (right @ c) + shifted * c, dtype=float)
         start = np.random.RandomState(0).standard_normal(len(live))
-        values = eigsh(links, 2, which="BE", v0=start, tol=1e-8, return_eigenvectors=False)
-        return float(values.min()), float(values.max())
+        values = eigsh(links, 2, which="BE", v0=start, tol=1e-8, return_eigenvectors=False) - 1
+    return float(values.min()), float(values.max())
 
 
 class Gradient:
-    """The gradient of the harmony on an active set of bindings. The others are 0."""
+    """The gradient of the harmony on an active set of bindings. The others are 0.
 
-    def __init__(self, harmony: Harmony, active: Array, dtype: DTypeLike = np.float32) -> None:
+    `pairs` adds ``p' pairs p / 2`` to H, where p holds the squared activations.
+    """
+
+    def __init__(
+        self,
+        harmony: Harmony,
+        active: Array,
+        pairs: Matrix | None = None,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
         self.active = active
-        roles = incidence(active // harmony.filler_count, np.arange(len(active)), len(active))
-        sums = stack(harmony.balances, harmony.shortfalls)[:, active]
-        self._sums = for_products(stack(roles, sums), dtype)
-        forces = -4 * stack(ROLE_STRENGTH * roles, harmony.balance_strength * sums)
-        self._forces = for_products(forces.T, dtype)
-        self._first_shortfall = roles.shape[0] + harmony.balances.shape[0]
-        self._left = for_products(harmony.left[:, active].T, dtype)
-        self._right = for_products(harmony.right[:, active], dtype)
         self._harmony = harmony
-        growth = 4 * ROLE_STRENGTH - harmony.beta + 2 * harmony.biases[active, None]
-        self._growth = growth.astype(dtype)
-        self._pull = (harmony.beta * harmony.centres[active, None]).astype(dtype)
+        roles = incidence(active // harmony.filler_count, np.arange(len(active)), len(active))
+        sums = harmony.sums[:, active]
+        kept = np.flatnonzero(np.diff(sums.indptr))
+        self._first_inequality = roles.shape[0] + int(np.searchsorted(kept, harmony.balances))
+        strengths = np.repeat([ROLE_STRENGTH, BALANCE_STRENGTH], [roles.shape[0], len(kept)])
+        sums, offsets = (
+            stack(roles, sums[kept]),
+            np.r_[-np.ones(roles.shape[0]), harmony.offsets[kept]],
+        )
+        forces = sums.T.multiply(-4 * strengths)
+        self._sums, self._forces = for_products(sums, dtype), for_products(forces, dtype)
+        self._strengths, self._offsets = strengths, offsets.astype(dtype)[:, None]
+        self._pairs = None if pairs is None else for_products(2 * pairs[active][:, active], dtype)
+        self._links = None
+        if harmony.links:
+            left, right = (factor[:, active] for factor in harmony.links)
+            self._links = for_products(left.T, dtype), for_products(right, dtype)
+        # The balances' offsets act alike on every state, so they join the linear term.
+        self.slopes = (harmony.diagonal[active] - harmony.beta + forces @ offsets).astype(dtype)[
+            :, None
+        ]
+        self.pull = (harmony.beta * harmony.centres[active]).astype(dtype)[:, None]
 
-    def __call__(self, state: Array, commitment: float) -> Array:
+    def __call__(self, state: Array, commitment: float, slopes: Array, pull: Array) -> Array:
+        """Return dH/dc. `slopes` and `pull` are its own, with any input to c^2/2 and to c."""
         work = state * state
-        gradient = self._pressure(work)
-        work *= -4 * commitment
+        gradient: Array = self._forces @ self._rectified_sums(work)
+        if self._pairs is not None:
+            gradient += self._pairs @ work
+        np.multiply(state, -4 * commitment, out=work)
+        work += 6 * commitment
+        work *= state
+        work -= 2 * commitment
         gradient += work
-        gradient += np.multiply(state, 6 * commitment, out=work)
-        gradient += self._growth - 2 * commitment
+        gradient += slopes
         gradient *= state
-        gradient += self._left @ (self._right @ state)
-        gradient += self._pull
+        if self._links:
+            gradient += self._links[0] @ (self._links[1] @ state)
+        gradient += pull
         return gradient
 
     def harmony(self, state: Array, commitment: float) -> Array:
         """Return H for each column, if all bindings are active."""
-        harmony = self._harmony
-        # The penalties are quadratic in the squares, and the pressure is 4 times their share.
-        per_square = self._pressure(state * state) / 4
-        per_square += self._growth / 2 - commitment * (1 - state) ** 2
-        terms = per_square * state + self._left @ (self._right @ state) / 2 + self._pull
-        at_zero = ROLE_STRENGTH * (len(state) // harmony.filler_count)
-        at_zero += harmony.beta / 2 * harmony.centres.dot(harmony.centres)
-        harmonies: Array = np.einsum("ij,ij->j", terms, state) - at_zero
+        harmony, squares = self._harmony, state * state
+        terms = squares * (harmony.diagonal[:, None] / 2 - commitment * (1 - state) ** 2)
+        terms -= harmony.beta / 2 * (state - harmony.centres[:, None]) ** 2
+        if self._links:
+            terms += state * (self._links[0] @ (self._links[1] @ state)) / 2
+        penalties = self._strengths @ (self._rectified_sums(squares) + self._offsets) ** 2
+        harmonies: Array = terms.sum(axis=0) - penalties
         return harmonies
 
-    def _pressure(self, squares: Array) -> Array:
-        sums = self._sums @ squares
-        shortfalls = sums[self._first_shortfall :]
-        np.maximum(shortfalls, 0, out=shortfalls)
-        pressure: Array = self._forces @ sums
-        return pressure
+    def _rectified_sums(self, squares: Array) -> Array:
+        sums: Array = self._sums @ squares
+        if len(inequalities := sums[self._first_inequality :]):
+            np.maximum(inequalities, 0, out=inequalities)
+        return sums

@@ -3,35 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from assocmem._inputs.arrays import Array, as_vectors
-from assocmem._inputs.blocks import slices
+from assocmem._inputs.blocks import blocks
 from assocmem._inputs.scalars import check_flag, check_float, check_int, check_seed
+from assocmem._inputs.state import saved_array
 from assocmem._runtime import Lock
 from assocmem._storage import Saveable, State
+from assocmem.memory._fitting import progress_bar
 from assocmem.tpr import _released, _schedule
 from assocmem.tpr._bindings import Structure
-from assocmem.tpr._codes import Codes, duals, generator
-from assocmem.tpr._dynamics import EulerMaruyama, Metric
-from assocmem.tpr._grammar import Grammar
-from assocmem.tpr._harmony import Gradient, Harmony
-from assocmem.tpr._outcome import Outcome
+from assocmem.tpr._codes import Codes, duals
+from assocmem.tpr._dynamics import Metric
+from assocmem.tpr._grammar import Grammar, Words, terminals
+from assocmem.tpr._harmony import extreme_eigenvalues
+from assocmem.tpr._outcome import Outcome, require_room
+from assocmem.tpr._readout import read_trees, surprisal, winners
 from assocmem.tpr._schedule import Stage
-from assocmem.tpr._space import Space
-from assocmem.tpr._trees import tree_of
-
-MAX_NUMBERS = 2**27
-MAX_STEPS = 10**8
-_START_NOISE = 0.02
-_TIME_TO_REST = 10.0
-_SMALL_MODEL = 100
-_CACHED_NUMBERS = 2**16
-_BLOCK_NUMBERS = 2**23
+from assocmem.tpr._simulation import Simulator
+from assocmem.tpr._space import ConceptualArray, Space
+from assocmem.tpr._training import learn
+from assocmem.tpr._weights import Weights
 
 
 class Network(Saveable, saved_as="Network"):
@@ -42,8 +38,7 @@ class Network(Saveable, saved_as="Network"):
         H = c'Wc/2 + e'c - beta/2 |c - z|^2 - q sum c^2 (1 - c)^2 - 30 sum (s_r - 1)^2
 
     and ``dc = dH/dc dt + sqrt(2 T dt) noise``, while q rises by 1 in each unit of time. W is the
-    grammar's, with twice its biases on the diagonal. Except in the smallest models, bindings that
-    no tree has stay at 0, unless the start, the input or overlapping codes reach them.
+    grammar's, with twice its biases on the diagonal.
 
     Parameters
     ----------
@@ -56,9 +51,13 @@ class Network(Saveable, saved_as="Network"):
     max_commitment : float
         The value of q at which a run ends.
     balanced : bool
-        Where trees differ in shape, replace the links by a penalty on ``(calls - answers)^2``,
-        the squared activations of the mothers that call for a symbol less those of the daughters
-        that answer. Without it, most runs of a richer grammar end in no tree.
+        Replace W by a penalty on ``(calls - answers)^2``, the squared activations of the mothers
+        that call for a symbol less those of the daughters that answer, and centre the bowl on the
+        blend of all trees. Only a small, symmetric grammar keeps W, until it is trained. With W,
+        most runs of a richer grammar end in no tree.
+    bias_noise : float
+        With balances, the scale of a random bias that each trial has on each word and rule, as in
+        Noisy Harmonic Grammar. Without it, nearly all runs end in the same few trees.
     seed : int
         Fixes the results of each call in turn.
 
@@ -77,34 +76,24 @@ class Network(Saveable, saved_as="Network"):
         temperature: float = 0.001,
         max_commitment: float = 15.0,
         balanced: bool = True,
+        bias_noise: float = 1.0,
         seed: int = 0,
     ) -> None:
         if not isinstance(grammar, Grammar):
             raise TypeError(f"grammar must be a tpr.Grammar, got {type(grammar).__name__}")
         self._grammar = grammar
         self._space = space
-        self._temperature = check_float(temperature, "temperature", minimum=0)
-        self._end = check_float(max_commitment, "max_commitment", above=0, maximum=10_000)
+        self._settings: dict[str, Any] = {
+            "temperature": check_float(temperature, "temperature", minimum=0),
+            "max_commitment": check_float(max_commitment, "max_commitment", above=0, maximum=1e4),
+            "balanced": check_flag(balanced, "balanced"),
+            "bias_noise": check_float(bias_noise, "bias_noise", minimum=0, maximum=10),
+        }
         self._seed = check_seed(seed)
-        self._balanced = check_flag(balanced, "balanced")
         self._calls = 0
         self._lock = Lock()
         self._metric = None if space is None else _metric(space, grammar)
-        self._harmony = Harmony(grammar.weights, balanced)
-
-        stretch = self._metric.top_eigenvalue if self._metric else 1.0
-        self._step = min(0.005, 1.7 / (stretch * self._harmony.stiffness(self._end)))
-        if max(self._end, _TIME_TO_REST) > MAX_STEPS * self._step:
-            raise ValueError(
-                f"a stable run would take over {MAX_STEPS:,} steps: lower max_commitment, "
-                "or use codes that are less alike"
-            )
-        count = len(grammar.chart.bindings)
-        # Dead bindings take a little of each role's length, which shifts error rates a little, so
-        # small models keep them. Codes that overlap pass activity on to them.
-        small = count <= _SMALL_MODEL and not self._harmony.has_balances
-        active = np.arange(count) if small or self._metric else grammar.weights.live
-        self._gradient = Gradient(self._harmony, active)
+        self._simulator = self._simulator_with(None)
 
     @property
     def grammar(self) -> Grammar:
@@ -119,22 +108,52 @@ class Network(Saveable, saved_as="Network"):
         return self._space
 
     @property
+    def temperature(self) -> float:
+        """T, the strength of the noise."""
+        return float(self._settings["temperature"])
+
+    @property
+    def max_commitment(self) -> float:
+        """The value of q at which a run ends."""
+        return float(self._settings["max_commitment"])
+
+    @property
+    def balanced(self) -> bool:
+        """Whether balances replace W where it would mislead."""
+        return bool(self._settings["balanced"])
+
+    @property
+    def bias_noise(self) -> float:
+        """The scale of each trial's random biases."""
+        return float(self._settings["bias_noise"])
+
+    @property
+    def seed(self) -> int:
+        """The seed."""
+        return self._seed
+
+    @property
+    def trained(self) -> bool:
+        """Whether `train` has run."""
+        return self._simulator.learned is not None
+
+    @property
     def top_eigenvalue(self) -> float:
         """The top eigenvalue of W among the live bindings, lam."""
-        return self._harmony.top_eigenvalue
+        return extreme_eigenvalues(Weights(self._grammar.forest), self._grammar.chart.live)[1]
 
     @property
     def beta(self) -> float:
         """``0.1 + max(0, lam / (1 - z))``, where z is ``1 / sqrt(len(fillers))``.
 
-        With balances it is at most ``min(size, 12) / (4 z)``.
+        With balances it is 1.
         """
-        return self._harmony.beta
+        return self._simulator.harmony.beta
 
     @property
     def time_step(self) -> float:
-        """dt: 0.005, or less where stability asks."""
-        return self._step
+        """dt: 0.01 with balances and 0.005 without, or less where stability asks."""
+        return self._simulator.integrator.step
 
     def harmony(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
         """Return H without input, for the conceptual states along the last axis of `c`.
@@ -146,10 +165,10 @@ class Network(Saveable, saved_as="Network"):
         (3,)
         """
         commitment = check_float(commitment, "commitment", minimum=0)
-        rows, batch = as_vectors(c, "c", len(self._grammar.chart.bindings), dtype=np.float64)
-        result = np.empty(len(rows))
-        for block in self._blocks(len(rows), 4 * rows.shape[1]):
-            result[block] = self._whole_gradient.harmony(rows[block].T.copy(), commitment)
+        rows, batch = as_vectors(c, "c", self._grammar.chart.live.size, dtype=np.float64)
+        result, whole = np.empty(len(rows)), self._simulator.whole_gradient
+        for block in blocks(len(rows), 32 * rows.shape[1]):
+            result[block] = whole.harmony(rows[block].T.copy(), commitment)
         return result.reshape(batch)[()]
 
     def gradient(self, c: ArrayLike, *, commitment: float = 0.0) -> Array:
@@ -162,10 +181,10 @@ class Network(Saveable, saved_as="Network"):
         True
         """
         commitment = check_float(commitment, "commitment", minimum=0)
-        rows, batch = as_vectors(c, "c", len(self._grammar.chart.bindings), dtype=np.float64)
-        result = np.empty(rows.shape)
-        for block in self._blocks(len(rows), 4 * rows.shape[1]):
-            result[block] = self._whole_gradient(rows[block].T.copy(), commitment).T
+        rows, batch = as_vectors(c, "c", self._grammar.chart.live.size, dtype=np.float64)
+        result, whole = np.empty(rows.shape), self._simulator.whole_gradient
+        for block in blocks(len(rows), 32 * rows.shape[1]):
+            result[block] = whole(rows[block].T.copy(), commitment, whole.slopes, whole.pull).T
         return result.reshape(*batch, rows.shape[1])
 
     def settle(
@@ -176,7 +195,8 @@ class Network(Saveable, saved_as="Network"):
         Parameters
         ----------
         start : structure, optional
-            Bindings, or a mapping from them to activations. Roles that it omits hold ``_``.
+            Bindings, or a mapping from them to activations. Roles that it omits hold ``_``. It
+            takes the place of the learned and random biases.
         trials : int
         trace : bool
             Whether to keep the states along the way.
@@ -192,34 +212,46 @@ class Network(Saveable, saved_as="Network"):
         >>> am.tpr.Network(grammar).settle(next(grammar.trees())).ungrammatical
         0
         """
-        state = None
+        simulator, state = self._simulator, None
         if start is not None:
             state = self._grammar.chart.bindings.conceptual(start)
             by_role = state.reshape(len(self._grammar.roles), -1)
             by_role[~by_role.any(axis=1), self._grammar.chart.form.null] = 1
-        return self._run(state, [Stage(self._end, {})], trials, trace)
+        active = (
+            simulator.active if state is None else np.union1d(simulator.active, state.nonzero())
+        )
+        stages = _schedule.free_run(active, self.max_commitment)
+        return self._run(simulator, state, [], stages, trials, trace)
 
     def parse(
         self,
-        words: str | Iterable[str],
+        words: Words,
         policy: Iterable[float] | None = None,
         *,
         trials: int = 100,
         decay: float = 1.0,
+        expectation: float = 1.0,
+        prefix: bool = False,
         trace: bool = False,
     ) -> Outcome:
-        """Read a sentence word by word, from the point of rest. Like people, it can misread.
+        """Read a sentence or the start of one, word by word, and go on until it is a tree.
 
         Parameters
         ----------
         words : str or sequence of str
-            As many as the grammar's size. Word k adds 2 to the input of ``word/(k-1,k)``.
+            Word k adds 2 to the input of ``word/(k-1,k)``.
         policy : sequence of float, optional
             The commitment at which each word ends. The default is 1, 2, and so on, scaled down if
             that would pass `max_commitment`.
         trials : int
         decay : float
-            From 0 to 1: what the input is multiplied by after each word.
+            From 0 to 1: what the input and the expectation are multiplied by after each word.
+        expectation : float
+            From 0 to 1: how firmly the reader expects only what the words so far allow. A binding
+            that no tree beginning with them has is held at 0 if this and `decay` are 1, and is
+            inhibited otherwise. Then the network can misread, as people do.
+        prefix : bool
+            Whether more words may follow, even if these make a sentence.
         trace : bool
             Whether to keep the states along the way.
 
@@ -235,89 +267,114 @@ class Network(Saveable, saved_as="Network"):
         >>> am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2)).parse("X Y").sentences
         Counter({'X Y': 100})
         """
-        stages = _schedule.reading(self._grammar, words, policy, decay, self._end)
-        return self._run(None, stages, trials, trace)
+        simulator, fillers = self._simulator, terminals(self._grammar.chart, words)
+        if not fillers:
+            raise ValueError("words must not be empty: use settle for a run without any")
+        stages = _schedule.reading(
+            self._grammar.forest,
+            simulator.active,
+            fillers,
+            [*_schedule.word_ends(policy, len(fillers), self.max_commitment), self.max_commitment],
+            prefix=check_flag(prefix, "prefix"),
+            decay=check_float(decay, "decay", minimum=0, maximum=1),
+            expectation=check_float(expectation, "expectation", minimum=0, maximum=1),
+        )
+        return self._run(simulator, None, fillers, stages, trials, trace)
+
+    def train(self, *, progress: bool = False) -> None:
+        """Learn biases from free runs, until those follow the grammar's probabilities.
+
+        It takes about 10,000 runs. If it fails or is interrupted, the network stays as it was.
+
+        Parameters
+        ----------
+        progress : bool
+            Show a progress bar. Needs the ``progress`` extra.
+
+        Raises
+        ------
+        ConvergenceError
+            If the network's settings keep its runs from following them.
+
+        Examples
+        --------
+        >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B [0.7] | X Y [0.3]", size=2))
+        >>> network.train()
+        >>> 650 < network.settle(trials=1000).sentences["A B"] < 750
+        True
+        """
+        if not (self.balanced and self.bias_noise):
+            raise ValueError("train needs balanced=True and a bias_noise above 0")
+        forest, random = self._grammar.forest, _generator(self._seed, 0)
+
+        def free_runs(learned: Array, trials: int) -> Array:
+            simulator = self._simulator_with(learned)
+            active = simulator.active
+            stages = _schedule.free_run(active, self.max_commitment)
+            runs = (
+                next(simulator.run(None, stages, block.stop - block.start, random))
+                for block in blocks(trials, len(active), minimum=32)
+            )
+            edges = [forest.used_edges(winners(forest, *run))[1] for run in runs]
+            return np.bincount(np.concatenate(edges), minlength=len(learned))
+
+        with progress_bar(check_flag(progress, "progress")) as show:
+            self._simulator = self._simulator_with(learn(forest, free_runs, show))
+
+    def _simulator_with(self, learned: Array | None) -> Simulator:
+        return Simulator(self._grammar.forest, self._metric, learned, **self._settings)
+
+    def _run(
+        self,
+        simulator: Simulator,
+        start: Array | None,
+        fillers: list[int],
+        stages: list[Stage],
+        trials: int,
+        trace: bool,
+    ) -> Outcome:
+        grammar, chart, width = self._grammar, self._grammar.chart, len(self._grammar.fillers)
+        trials = check_int(trials, "trials", minimum=0)
+        require_room(trials, sum(len(stage.active) for stage in stages), "")
+        times = history = None
+        if check_flag(trace, "trace"):
+            times = _schedule.trace_times(stages)
+            require_room(trials, len(times) * chart.live.size, ", or no trace")
+            history = np.zeros((len(times), trials, chart.live.size), np.float32)
+        with self._lock:
+            self._calls += 1
+            random = _generator(self._seed, self._calls)
+
+        snapshots = list(simulator.run(start, stages, trials, random, history))
+        trees = read_trees(grammar.forest, winners(grammar.forest, *snapshots[-1]), random)
+        costs = []
+        for place, filler in enumerate(fillers):
+            rest = simulator.active, simulator.rest[simulator.active, None]
+            active, state = snapshots[place - 1] if place else rest
+            costs.append(surprisal(active, state, filler + place * width, width))
+        words = tuple(chart.form.words[filler] for filler in fillers)
+        history = None if history is None else history.view(ConceptualArray)
+        return Outcome(grammar, trees, history, times, words, np.array(costs), snapshots)
 
     def _state(self) -> State:
-        return {
-            "grammar": self._grammar,
-            "space": self._space,
-            "temperature": self._temperature,
-            "max_commitment": self._end,
-            "balanced": self._balanced,
-            "seed": self._seed,
-            "calls": self._calls,
-        }
+        state = {"grammar": self._grammar, "space": self._space, "seed": self._seed}
+        return state | self._settings | {"calls": self._calls, "learned": self._simulator.learned}
 
     @classmethod
     def _from_state(cls, state: State) -> Network:
-        network = cls(**{name: value for name, value in state.items() if name != "calls"})
-        network._calls = check_int(state["calls"], "calls", minimum=0, maximum=2**32 - 2)
+        network = cls(**{name: state[name] for name in state.keys() - {"calls", "learned"}})
+        network._calls = check_int(state["calls"], "calls", minimum=0)
+        if state.get("learned") is not None:
+            learned = saved_array(state, "learned", np.float64, network.grammar.forest.slot.shape)
+            network._simulator = network._simulator_with(learned.copy())
         return network
 
     def __setstate__(self, old: dict[str, Any]) -> None:
         vars(self).update(vars(self._from_state(_released.network_state(old))))
 
-    @cached_property
-    def _whole_gradient(self) -> Gradient:
-        return Gradient(self._harmony, np.arange(len(self._grammar.chart.bindings)), np.float64)
 
-    @cached_property
-    def _rest(self) -> Array:
-        active = self._gradient.active
-        state = self._harmony.centres[active, None].astype(np.float32)
-        solver = EulerMaruyama(self._gradient, self._metric, state, self._step, 0.0, generator(0))
-        solver.run(_TIME_TO_REST, {}, commitment_rate=0.0)
-        return np.bincount(active, state[:, 0], len(self._grammar.chart.bindings))
-
-    def _blocks(self, count: int, bindings: int) -> Iterable[slice]:
-        # Blocks of states fit the cache if they can, and are wide enough for SIMD if memory allows.
-        size = bindings + len(self._grammar.weights.below.data)
-        width = max(1, _CACHED_NUMBERS // bindings, min(32, _BLOCK_NUMBERS // size))
-        return slices(0, count, width)
-
-    def _run(self, start: Array | None, stages: list[Stage], trials: int, trace: bool) -> Outcome:
-        grammar, count = self._grammar, len(self._grammar.chart.bindings)
-        stages = _schedule.subdivide(stages)
-        trials = check_int(trials, "trials", minimum=0)
-        kept = trials * count * (len(stages) if trace else 1)
-        if kept > MAX_NUMBERS:
-            raise ValueError(
-                f"{trials:,} trials would keep {kept:,} numbers, and the limit is {MAX_NUMBERS:,}: "
-                f"ask for fewer trials{', or no trace' if trace else ''}"
-            )
-        start = self._rest if start is None else start
-        named = np.array([*np.flatnonzero(start), *stages[-1].inputs], np.intp)
-        active = np.union1d(self._gradient.active, named)
-        gradient = (
-            self._gradient
-            if len(active) == len(self._gradient.active)
-            else Gradient(self._harmony, active)
-        )
-        with self._lock:
-            self._calls += 1
-            random = generator(self._seed, 2, self._calls)
-
-        states = np.zeros((trials, count))
-        history = np.zeros((len(stages), trials, count), np.float32) if trace else None
-        for block in self._blocks(trials, len(active)):
-            noise = random.normal(0, _START_NOISE, (len(active), block.stop - block.start))
-            with np.errstate(over="ignore"):
-                state = (start[active, None] + noise).astype(np.float32)
-            solver = EulerMaruyama(
-                gradient, self._metric, state, self._step, self._temperature, random
-            )
-            for index, stage in enumerate(stages):
-                solver.run(stage.until, stage.inputs)
-                if history is not None:
-                    history[index, block][:, active] = state.T
-            states[block, active] = state.T
-
-        winners = states.reshape(trials, len(grammar.roles), len(grammar.fillers)).argmax(axis=2)
-        distinct = {row.tobytes(): row for row in winners}
-        trees = {key: tree_of(grammar.chart, row) for key, row in distinct.items()}
-        times = np.array([stage.until for stage in stages]) if trace else None
-        return Outcome(grammar, [trees[row.tobytes()] for row in winners], states, history, times)
+def _generator(seed: int, call: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[call, 0])))
 
 
 def _metric(space: Space, grammar: Grammar) -> Metric | None:

@@ -11,6 +11,7 @@ from assocmem.tpr._rules import NULL, Rule, Token, malformed
 
 MAX_BRANCHINGS = 250_000
 MAX_REWRITES = 10_000_000
+_SUM_TOLERANCE = 0.01  # NLTK's
 
 
 class Branching(NamedTuple):
@@ -27,15 +28,20 @@ class NormalForm:
 
     Attributes
     ----------
-    words
-        The word of each terminal.
+    words, terminals
+        The word of each terminal, and the reverse.
     hidden
         The nonterminals that binarising made, which trees do not show.
-    renamings
-        The right sides of each symbol's one-symbol rules.
-    rewrites
+    branchings
+        By their bracketed filler.
+    parents
+        For each symbol, the left sides of the one-symbol rules that give it.
+    rules
+        The place in the grammar and the probability of each (mother, only or bracketed daughter).
+    rewrites, rewrite_sums
         For each symbol, what can stand in a role for it: the terminals and branching nonterminals
-        that it reaches by one-symbol rules, itself included.
+        that it reaches by one-symbol rules, itself included. And a row for each, with the
+        probability and the number of the chains to it.
     """
 
     def __init__(self, start: str, rules: list[Rule]) -> None:
@@ -43,75 +49,104 @@ class NormalForm:
             raise ValueError(
                 f"the rules make {count:,} branchings in two; the limit is {MAX_BRANCHINGS:,}"
             )
-        self._mothers = {rule.mother.text: rule.mother for rule in rules}
+        tokens = [token for rule in rules for token in rule.daughters]
+        self._nonterminals = {token.text: token for token in tokens if token.kind == "nonterminal"}
+        self._nonterminals |= {rule.mother.text: rule.mother for rule in rules}
         self._words: dict[str, str] = {}
-        branchings, renamings = self._binarise(rules)
-        symbols = {*self._mothers, *self._words, *(name for names in branchings for name in names)}
+        branchings, steps = _binarise(self._productions(rules))
+        symbols = {*self._nonterminals, *self._words, *(n for names in branchings for n in names)}
         self.fillers = (*sorted(symbols), NULL)
         number = {name: index for index, name in enumerate(self.fillers)}
 
         self.start = number[start]
         self.null = number[NULL]
         self.words = {number[name]: word for name, word in self._words.items()}
-        self.hidden = {number[names[0]] for names in branchings if names[0] not in self._mothers}
-        self.branchings = [Branching(*(number[name] for name in names)) for names in branchings]
-        self.branchings_of: dict[int, list[Branching]] = defaultdict(list)
-        for branching in self.branchings:
-            self.branchings_of[branching.mother].append(branching)
-        self.renamings: list[list[int]] = [[] for _ in self.fillers]
-        for mother, daughter in renamings:
-            self.renamings[number[mother]].append(number[daughter])
-        self.rewrites = self._close()
+        self.terminals = {word: filler for filler, word in self.words.items()}
+        self.hidden = {number[n[0]] for n in branchings if n[0] not in self._nonterminals}
+        self.branchings = {number[n[1]]: Branching(*map(number.__getitem__, n)) for n in branchings}
+        self.rules = {
+            (number[mother], number[daughter]): (place, probability)
+            for place, (mother, daughter, probability) in enumerate(steps)
+        }
+        self.parents: list[list[int]] = [[] for _ in self.fillers]
+        renamings: dict[int, list[int]] = {symbol: [] for symbol in range(len(self.fillers))}
+        for mother, daughter in self.rules:
+            if daughter not in self.branchings:
+                self.parents[daughter].append(mother)
+                renamings[mother].append(daughter)
+        self.rewrites, self.rewrite_sums = self._close(renamings)
 
     def _filler(self, token: Token) -> str:
-        if token.kind == "bare" and token.text in self._mothers:
-            return token.text
+        text = token.text
+        if token.kind != "quoted" and text in self._nonterminals:
+            return text
         # A word keeps its quotes where it could be taken for another filler.
-        clashes = token.text in self._mothers or "[" in token.text[:-1] or token.text[0] == "'"
-        name = f"'{token.text}'" if clashes else token.text
-        self._words[name] = token.text
+        clashes = text in self._nonterminals or "[" in text[:-1] or text[0] == "'"
+        name = f"'{text}'" if clashes else text
+        self._words[name] = text
         return name
 
-    def _binarise(self, rules: list[Rule]) -> tuple[list[tuple[str, ...]], list[tuple[str, str]]]:
-        branchings: list[tuple[str, ...]] = []
-        renamings = []
-        alternatives: Counter[str] = Counter()
-        distinct = dict.fromkeys(
-            (rule.mother.text, *map(self._filler, rule.daughters)) for rule in rules
-        )
-        for mother, *daughters in distinct:
-            alternatives[mother] += 1
-            if len(daughters) == 1:
-                renamings.append((mother, daughters[0]))
-                continue
-            first = f"{mother}[{alternatives[mother]}]"
-            rests = [f"{first}.{place}" for place in range(1, len(daughters) - 1)]
-            branchings += zip(
-                [mother, *rests],
-                [first, *(f"{rest}[1]" for rest in rests)],
-                daughters[:-1],
-                [*rests, daughters[-1]],
-                strict=True,
-            )
-        return branchings, renamings
+    def _productions(self, rules: list[Rule]) -> dict[tuple[str, ...], float]:
+        """Return the probability of each distinct (mother, *daughters), in the order written."""
+        weighted = {rule.mother.text for rule in rules if rule.probability is not None}
+        productions: dict[tuple[str, ...], float] = {}
+        for mother, daughters, probability in rules:
+            key = (mother.text, *map(self._filler, daughters))
+            if probability is None and mother.text in weighted:
+                raise malformed(mother, f"give each alternative of {key[0]} a probability, or none")
+            productions[key] = 1 if probability is None else productions.get(key, 0) + probability
+        totals: dict[str, float] = defaultdict(float)
+        for key, probability in productions.items():
+            totals[key[0]] += probability
+        for name, total in totals.items():
+            if name in weighted and abs(total - 1) > _SUM_TOLERANCE:
+                cause = f"the probabilities of {name} sum to {total:g}, not 1"
+                raise malformed(self._nonterminals[name], cause)
+        return {k: p if k[0] in weighted else p / totals[k[0]] for k, p in productions.items()}
 
-    def _close(self) -> list[Array]:
+    def _close(self, renamings: dict[int, list[int]]) -> tuple[list[Array], list[Array]]:
         try:
-            order = list(TopologicalSorter(dict(enumerate(self.renamings))).static_order())
+            order = list(TopologicalSorter(renamings).static_order())
         except CycleError as error:
             cycle = [self.fillers[symbol] for symbol in reversed(error.args[1])]
             shown = cycle if len(cycle) <= 10 else [*cycle[:8], "...", cycle[-1]]
             cause = f"one-symbol rules form a cycle, {' -> '.join(shown)}"
-            raise malformed(self._mothers[cycle[0]], cause) from None
-        rewrites = [np.empty(0, np.intp)] * len(self.fillers)
+            raise malformed(self._nonterminals[cycle[0]], cause) from None
+        standing = {*self.words, *(branching.mother for branching in self.branchings.values())}
+        rewrites, sums = [np.empty(0, np.intp)] * len(order), [np.empty((0, 2))] * len(order)
         total = 0
         for symbol in order:
-            parts = [rewrites[daughter] for daughter in self.renamings[symbol]]
-            if symbol in self.words or symbol in self.branchings_of:
-                parts.append(np.array([symbol]))
-            total += sum(map(len, parts))
-            if total > MAX_REWRITES:
-                raise ValueError(f"one-symbol rules must give at most {MAX_REWRITES:,} rewrites")
-            if parts:
-                rewrites[symbol] = np.unique(np.concatenate(parts)) if parts[1:] else parts[0]
-        return rewrites
+            if symbol in standing:
+                rewrites[symbol], sums[symbol] = np.array([symbol], np.intp), np.ones((1, 2))
+            if daughters := renamings[symbol]:
+                ends = [rewrites[each] for each in (symbol, *daughters)]
+                total += sum(map(len, ends))
+                if total > MAX_REWRITES:
+                    raise ValueError(f"one-symbol rules may give at most {MAX_REWRITES:,} rewrites")
+                chains = [sums[each] * (self.rules[symbol, each][1], 1) for each in daughters]
+                rewrites[symbol], end = np.unique(np.concatenate(ends), return_inverse=True)
+                columns = np.concatenate([sums[symbol], *chains]).T
+                sums[symbol] = np.stack([np.bincount(end, column) for column in columns], axis=1)
+        return rewrites, sums
+
+
+def _binarise(
+    productions: dict[tuple[str, ...], float],
+) -> tuple[list[tuple[str, ...]], list[tuple[str, str, float]]]:
+    """Return the branchings, and each step from a mother to one filler with its probability."""
+    branchings: list[tuple[str, ...]] = []
+    steps = []
+    alternatives: Counter[str] = Counter()
+    for (mother, *daughters), probability in productions.items():
+        alternatives[mother] += 1
+        first = f"{mother}[{alternatives[mother]}]" if daughters[1:] else daughters[0]
+        rests = [f"{first}.{place}" for place in range(1, len(daughters) - 1)]
+        steps += [(mother, first, probability), *((rest, f"{rest}[1]", 1.0) for rest in rests)]
+        branchings += zip(
+            [mother, *rests],
+            [first, *(f"{rest}[1]" for rest in rests)],
+            daughters[:-1],
+            [*rests, daughters[-1]],
+            strict=False,  # a one-symbol rule has no left daughter, and gives none
+        )
+    return branchings, steps

@@ -35,8 +35,8 @@ def grammar_state(old: dict[str, Any]) -> State:
     def daughters(symbol: int) -> list[list[str]]:
         if symbol in form.hidden:
             return pair(form.branchings_of[symbol][0])
-        is_word = symbol in form.words
-        return [["quoted", form.words[symbol]] if is_word else ["bare", form.fillers[symbol]]]
+        kind = "quoted" if symbol in form.words else "nonterminal"
+        return [[kind, form.words.get(symbol, form.fillers[symbol])]]
 
     def pair(branching: Any) -> list[list[str]]:
         return daughters(branching.left) + daughters(branching.right)
@@ -55,7 +55,7 @@ def grammar_state(old: dict[str, Any]) -> State:
 
 def network_state(old: dict[str, Any]) -> State:
     """Recover the constructor's arguments. `balanced` left no trace if trees have one shape."""
-    one_shape = not old["_grammar"].weights.optional.any()
+    one_shape = old["_grammar"].chart.one_shape
     state = {name: old[f"_{name}"] for name in ["grammar", "space", "temperature", "seed", "calls"]}
     balanced = one_shape or old["_landscape"].has_balances
     return state | {"max_commitment": old["_end"], "balanced": balanced}

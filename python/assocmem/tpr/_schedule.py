@@ -1,84 +1,102 @@
-"""When each word arrives, and how strong its input is."""
+"""When each word arrives, what input it gives, and what it rules out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from assocmem._inputs.names import canonical, require_sequence
-from assocmem._inputs.scalars import check_float
-from assocmem.tpr._grammar import Grammar
+from assocmem._inputs.arrays import Array, as_floats
+from assocmem._inputs.names import require_sequence
+from assocmem.tpr._forest import Forest
 
 WORD_STRENGTH = 2.0
-STAGES_PER_UNIT = 10
+TICKS_PER_UNIT = 10
+_INHIBITION = 8.0
+_MAX_INHIBITION = 32.0  # more would need shorter steps
 
 
 class Stage(NamedTuple):
-    """Constant inputs to some bindings, up to a time."""
+    """Adds ``inputs @ c - inhibition @ c**2`` on the active bindings to H, up to a time.
+
+    From one stage to the next, the active set can only shrink.
+    """
 
     until: float
-    inputs: dict[int, float]
+    active: Array
+    inputs: Array
+    inhibition: Array
+
+
+def free_run(active: Array, end: float) -> list[Stage]:
+    return [Stage(end, active, *np.zeros((2, len(active))))]
+
+
+def trace_times(stages: list[Stage]) -> Array:
+    """Return each tenth of a unit of time, and each stage's end."""
+    ends = [stage.until for stage in stages]
+    ticks = np.arange(int(ends[-1] * TICKS_PER_UNIT) + 1) / TICKS_PER_UNIT
+    return np.union1d(ticks[ticks <= ends[-1]], ends)
+
+
+def word_ends(policy: Iterable[float] | None, count: int, end: float) -> list[float]:
+    """Return the commitment at which each word ends."""
+    if policy is None:
+        return [min(word, end * (word / count)) for word in range(1, count + 1)]
+    require_sequence(policy, "policy")
+    array = as_floats(policy if hasattr(policy, "__len__") else list(policy), "policy")
+    ends: list[float] = array.tolist()
+    if array.shape != (count,):
+        raise ValueError(f"policy must have one commitment for each of {count} words, got {ends}")
+    if any(later < earlier for earlier, later in pairwise([0, *ends, end])):
+        raise ValueError(f"policy must never fall, from 0 to max_commitment={end:g}, got {ends}")
+    return ends
 
 
 def reading(
-    grammar: Grammar,
-    words: str | Iterable[str],
-    policy: Iterable[float] | None,
+    forest: Forest,
+    active: Array,
+    words: list[int],
+    ends: list[float],
+    *,
+    prefix: bool,
     decay: float,
-    end: float,
+    expectation: float,
 ) -> list[Stage]:
-    """Return a stage for each word, and one that runs on to `end`."""
-    decay = check_float(decay, "decay", minimum=0, maximum=1)
+    """Return a stage for each word and one after them, which end at `ends`."""
+    chart = forest.chart
+    heard = np.arange(len(words), dtype=np.intp) * len(chart.form.fillers) + words
+    ended = not prefix and bool(forest.inside(forest.leaves(words, ended=True))[1][-1])
+    active = np.union1d(active, heard)
+    inputs, firmness = np.zeros((2, len(active)))
     stages = []
-    inputs: dict[int, float] = {}
-    for binding, until in zip(
-        _words(grammar, words), _ends(policy, grammar.size, end), strict=True
-    ):
-        inputs = inputs | {binding: WORD_STRENGTH}
-        stages.append(Stage(until, inputs))
-        inputs = {row: decay * strength for row, strength in inputs.items()}
-    return [*stages, Stage(end, inputs)]
+    # The expectation follows from a word once that is over, and so has decayed once.
+    strength = expectation * decay
+    for place, out in enumerate(_ruled_out(forest, words, ended, strength > 0)):
+        inputs[active == heard[place]] = WORD_STRENGTH
+        if ended and place == len(words) - 1:
+            inputs[np.isin(active, forest.end_nulls[len(words) - chart.sizes[0] :])] = WORD_STRENGTH
+        firmness[out[active] & ~np.isin(active, heard)] = strength
+        kept = firmness < 1
+        active, inputs, firmness = active[kept], inputs[kept], firmness[kept]
+        inhibition = np.minimum(_INHIBITION * firmness / (1 - firmness), _MAX_INHIBITION)
+        stages.append(Stage(ends[place], active, inputs, inhibition))
+        inputs, firmness = decay * inputs, decay * firmness
+    inhibition = np.minimum(_INHIBITION * firmness / (1 - firmness), _MAX_INHIBITION)
+    return [*stages, Stage(ends[-1], active, inputs, inhibition)]
 
 
-def subdivide(stages: list[Stage]) -> list[Stage]:
-    """Cut the stages short, and begin with an empty one, so that each end can be traced."""
-    ends = [stage.until for stage in stages]
-    ticks = np.arange(int(ends[-1] * STAGES_PER_UNIT) + 1) / STAGES_PER_UNIT
-    times = np.union1d(ticks[ticks <= ends[-1]], ends)
-    # Every stage lists all the bindings that get input at any time.
-    silence = dict.fromkeys(stages[-1].inputs, 0.0)
-    inputs = [silence | stage.inputs for stage in stages]
-    return [
-        Stage(time, inputs[index])
-        for time, index in zip(times.tolist(), np.searchsorted(ends, times), strict=True)
-    ]
+def _ruled_out(forest: Forest, words: list[int], ended: bool, wanted: bool) -> Iterator[Array]:
+    """Yield, after each word, which bindings it is the first to rule out.
 
-
-def _words(grammar: Grammar, words: str | Iterable[str]) -> list[int]:
-    words = words.split() if isinstance(words, str) else words
-    require_sequence(words, "words")
-    fillers = {word: filler for filler, word in grammar.chart.form.words.items()}
-    bindings = []
+    A word that no tree allows after those before it is passed over, as if it could have been any.
+    """
+    known: list[int | None] = []
+    held = np.ones(forest.chart.live.size, bool)
     for place, word in enumerate(words):
-        if not isinstance(word, str):
-            raise TypeError(f"words must be text, got {word!r}")
-        filler = fillers.get(str(canonical(word)))
-        if filler is None:
-            raise KeyError(f"unknown word {word!r}: it is no terminal of the grammar")
-        bindings.append(filler + len(grammar.fillers) * place)
-    if len(bindings) != grammar.size:
-        raise ValueError(f"the grammar's size is {grammar.size} words, got {len(bindings)}")
-    return bindings
-
-
-def _ends(policy: Iterable[float] | None, size: int, end: float) -> list[float]:
-    if policy is None:
-        return [min(word, end * (word / size)) for word in range(1, size + 1)]
-    require_sequence(policy, "policy")
-    ends = [check_float(value, "each commitment in policy", minimum=0) for value in policy]
-    if len(ends) != size:
-        raise ValueError(f"policy must have one commitment for each of {size} words, got {ends}")
-    if any(later < earlier for earlier, later in pairwise([*ends, end])):
-        raise ValueError(f"policy must never fall, nor pass max_commitment={end:g}, got {ends}")
-    return ends
+        number = place * len(forest.chart.form.fillers) + word
+        known.append(word if held[number] and forest.chart.live.flat[number] else None)
+        before = held
+        if wanted:
+            held = forest.held(forest.leaves(known, ended and place == len(words) - 1))
+        yield before & ~held

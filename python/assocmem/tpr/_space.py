@@ -15,8 +15,30 @@ from assocmem._inputs.scalars import check_float, check_seed
 from assocmem._inputs.vectors import nested
 from assocmem._storage import Saveable, State
 from assocmem.codebook import Codebook
+from assocmem.codebook._codebook import codebook_owning
 from assocmem.tpr._bindings import Bindings, Structure, Symbols
-from assocmem.tpr._codes import Codes, duals, generator
+from assocmem.tpr._codes import Codes, duals, generator, pursue
+
+
+class ConceptualArray(np.ndarray):
+    """An array of states in conceptual coordinates, as an `Outcome` holds them.
+
+    A `Space` knows it from a neural vector, and converts it where it needs one. Its rows, multiples
+    and means keep the type; a sum or product with a plain array does not.
+
+    Examples
+    --------
+    >>> network = am.tpr.Network(am.tpr.Grammar("S -> A B | X Y", size=2))
+    >>> network.space.decode(network.parse("A B").states.mean(axis=0))
+    {'(0,1)': 'A', '(1,2)': 'B', '(0,1,2)': 'S[1]', '(0,2)': 'S'}
+    """
+
+    __module__ = "assocmem.tpr"
+    __array_priority__ = -1.0
+
+    def __array_wrap__(self, array: Any, *_: Any, **__: Any) -> Any:
+        is_state = array.shape[-1:] == self.shape[-1:] and array.dtype.kind == "f"
+        return array.view(ConceptualArray) if is_state else array.view(np.ndarray)[()]
 
 
 class Space(Saveable, saved_as="Space"):
@@ -146,7 +168,7 @@ class Space(Saveable, saved_as="Space"):
         True
         """
         fillers, roles = duals(self._fillers, self._roles)
-        return _change_basis(a, "a", fillers.T, roles)
+        return _change_basis(self._neural(a), "a", fillers.T, roles)
 
     def to_neural(self, c: ArrayLike) -> Array:
         """Return ``vec(F C R')`` for the bindings' activations along the last axis of `c`.
@@ -172,7 +194,7 @@ class Space(Saveable, saved_as="Space"):
         True
         """
         unbinder = self._roles.unbinders[self._bindings.roles.position(role)]
-        rows, batch = as_vectors(a, "a", self.dim)
+        rows, batch = as_vectors(self._neural(a), "a", self.dim)
         fillers: Array = unbinder @ rows.reshape(*batch, len(unbinder), self._fillers.dim)
         return fillers
 
@@ -180,7 +202,8 @@ class Space(Saveable, saved_as="Space"):
         """Return ``{role: filler}``, or a list of them for a batch.
 
         Each role gets its most active filler, or the nearest by cosine if the fillers' codes are
-        linearly dependent. A role is left out if that filler's activation is below `threshold`.
+        linearly dependent. A role is left out if that filler's activation is below `threshold`. If
+        the roles' codes are linearly dependent, the activations come from matching pursuit.
 
         Examples
         --------
@@ -189,17 +212,27 @@ class Space(Saveable, saved_as="Space"):
         {0: 'word7', 5: 'word42'}
         """
         threshold = check_float(threshold, "threshold", minimum=0)
-        rows, batch = as_vectors(a, "a", self.dim)
+        rows, batch = as_vectors(self._neural(a), "a", self.dim)
         fillers, roles, width = self.fillers, self.roles, self._fillers.dim
         decoded = []
         for block in blocks(len(rows), max(self.dim, len(roles) * width)):
-            unbound = self._roles.unbinders @ rows[block].reshape(-1, self._roles.dim, width)
-            best = self._fillers.strongest(unbound.reshape(-1, width), threshold)
+            matrices = rows[block].reshape(-1, self._roles.dim, width)
+            if self._roles.duals is None:
+                best = np.array(
+                    [pursue(self._fillers, self._roles, m, threshold) for m in matrices]
+                )
+            else:
+                unbound = self._roles.duals @ matrices
+                best = self._fillers.strongest(unbound.reshape(-1, width), threshold)
             decoded += [
                 {role: fillers[f] for role, f in zip(roles, chosen, strict=True) if f >= 0}
                 for chosen in best.reshape(-1, len(roles)).tolist()
             ]
         return nested(decoded, batch)
+
+    def _neural(self, a: Any) -> Any:
+        first = a[0] if isinstance(a, (list, tuple)) and a else a
+        return self.to_neural(a) if isinstance(first, ConceptualArray) else a
 
     def _encode_into(self, vector: Array, structure: Structure) -> None:
         fillers, roles, activations = self._bindings.read(structure)
@@ -211,8 +244,8 @@ class Space(Saveable, saved_as="Space"):
 
     def _state(self) -> State:
         return {
-            "fillers": Codebook(self.fillers, self._fillers.rows),
-            "roles": Codebook(self.roles, self._roles.rows),
+            "fillers": codebook_owning(self.fillers, self._fillers.rows),
+            "roles": codebook_owning(self.roles, self._roles.rows),
         }
 
     @classmethod

@@ -1,13 +1,17 @@
-"""Trees: listing them, and reading one from its bindings."""
+"""Trees: listing those that a set of bindings allows."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from assocmem._inputs.arrays import Array
 from assocmem.tpr._chart import Chart
+
+_MAX_VARIANTS = 256
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,79 +50,84 @@ class Tree:
 Tree.__module__ = "assocmem.tpr"  # the name that pickles hold
 
 
-def tree_of(chart: Chart, fillers: Array) -> Tree | None:
-    """Return the tree that has these fillers, one for each role."""
-    # A tree of n words fills 3n - 2 roles, so anything more is a stray part.
-    if np.count_nonzero(fillers != chart.form.null) != 3 * chart.size - 2:
-        return None
-    return next(iter(Forest(chart, fillers)), None)
+class _Expansion(NamedTuple):
+    """One rule applied to a symbol over a span. `parts` are text and (symbol, i, k) items."""
+
+    order: tuple[int, ...]
+    probability: float
+    parts: tuple[Any, ...]
+    fillers: tuple[tuple[int, int], ...] = ()
 
 
-class _Subtree(NamedTuple):
-    brackets: str
-    fillers: dict[int, int]
-
-
-class Forest:
-    """The trees of a chart. With `only`, a filler for each role, the one that has those."""
-
-    def __init__(self, chart: Chart, only: Array | None = None) -> None:
-        self._chart = chart
-        self._form = chart.form
-        self._roles = chart.role_names
-        self._only = only
-
-    def __iter__(self) -> Iterator[Tree]:
-        form = self._form
-        for brackets, fillers in self._subtrees(form.start, 0, self._chart.size):
-            yield Tree(
-                tuple(form.words[fillers[place]] for place in range(self._chart.size)),
-                tuple(
-                    f"{form.fillers[fillers.get(index, form.null)]}/{role}"
-                    for index, role in enumerate(self._roles)
-                ),
-                brackets,
+def derivations(chart: Chart, bindings: Array) -> Iterator[tuple[Tree, float]]:
+    """Yield each tree within these numbered bindings, and its probability, depth first."""
+    form, width = chart.form, len(chart.form.fillers)
+    fillers = defaultdict(list)
+    for number in bindings[bindings % width != form.null].tolist():
+        fillers[number // width].append(number % width)
+    tables: dict[tuple[int, int], dict[int, list[_Expansion]]] = {}
+    nulls = [f"{form.fillers[form.null]}/{role}" for role in chart.role_names]
+    # A tree ends where a null may follow it.
+    sizes = [n for n in chart.sizes if n == chart.size or n * width + form.null in bindings]
+    # The agenda is a linked list. Chains of one-symbol rules can outrun Python's recursion limit.
+    stack: list[Any] = [(((form.start, 0, n), None), "", (), 1.0) for n in reversed(sizes)]
+    while stack:
+        agenda, text, filled, probability = stack.pop()
+        while agenda and isinstance(agenda[0], str):
+            text, agenda = text + agenda[0], agenda[1]
+        if agenda is None:
+            names = nulls.copy()
+            for role, filler in filled:
+                names[role] = f"{form.fillers[filler]}/{chart.role_names[role]}"
+            words = tuple(form.words[filler] for role, filler in filled if role < chart.size)
+            yield Tree(words, tuple(names), text), probability
+            continue
+        (symbol, i, k), rest = agenda
+        if (i, k) not in tables:
+            tables[i, k] = _expansions(chart, fillers, i, k)
+        shown = symbol not in form.words and symbol not in form.hidden
+        if shown:
+            text, rest = f"{text}[{form.fillers[symbol]} ", ("]", rest)
+        for expansion in tables[i, k].get(symbol, ()):
+            agenda = rest
+            for part in reversed(expansion.parts):
+                agenda = (part, agenda)
+            stack.append(
+                (agenda, text, filled + expansion.fillers, probability * expansion.probability)
             )
 
-    def _subtrees(self, symbol: int, i: int, k: int) -> Iterator[_Subtree]:
-        # A stack, since chains of one-symbol rules can be longer than Python's recursion limit.
-        form, role = self._form, self._chart.number[i, k]
-        stack = [(symbol, 0)]
-        openings: list[str] = []
-        while stack:
-            symbol, depth = stack.pop()
-            del openings[depth:]
-            if symbol not in form.words and symbol not in form.hidden:
-                openings.append(f"[{form.fillers[symbol]} ")
-            if self._only is None or self._only[role] == symbol:
-                for brackets, fillers in self._contents(symbol, i, k):
-                    whole = "".join(openings) + brackets + "]" * len(openings)
-                    yield _Subtree(whole, {role: symbol, **fillers})
-                if self._only is not None:
-                    return  # Any other chain to this filler has the same bindings.
-            for daughter in reversed(form.renamings[symbol]):
-                if self._leads_to_tree(daughter, role, k - i):
-                    stack.append((daughter, len(openings)))
 
-    def _leads_to_tree(self, symbol: int, role: int, width: int) -> bool:
-        if self._only is None:
-            return bool(self._chart.derives[width, symbol])
-        if not self._form.renamings[symbol]:
-            return bool(self._only[role] == symbol)
-        return self._only[role] in self._form.rewrites[symbol]
+def variants(chart: Chart, bindings: Array) -> tuple[list[Tree], Array]:
+    """Return the trees that have just these bindings, and their shares of the probability.
 
-    def _contents(self, symbol: int, i: int, k: int) -> Iterator[_Subtree]:
-        chart = self._chart
-        if symbol in self._form.words:
-            yield _Subtree(self._form.words[symbol], {})
-        for _, bracketed, left, right in self._form.branchings_of.get(symbol, ()):
-            for j in range(i + 1, k):
-                role = chart.number[i, j, k]
-                if not chart.live[role, bracketed]:
-                    continue
-                if self._only is not None and self._only[role] != bracketed:
-                    continue
-                for first in self._subtrees(left, i, j):
-                    for second in self._subtrees(right, j, k):
-                        fillers = {role: bracketed, **first.fillers, **second.fillers}
-                        yield _Subtree(f"{first.brackets} {second.brackets}", fillers)
+    They differ only in one-symbol rules.
+    """
+    trees, probabilities = zip(*islice(derivations(chart, bindings), _MAX_VARIANTS), strict=True)
+    shares = np.array(probabilities) if any(probabilities) else np.ones(len(trees))
+    return list(trees), shares / shares.sum()
+
+
+def _expansions(
+    chart: Chart, fillers: dict[int, list[int]], i: int, k: int
+) -> dict[int, list[_Expansion]]:
+    """Return the ways for each symbol to cover a span, last first."""
+    form, role = chart.form, chart.number[i, k]
+    table = defaultdict(list)
+    for word in fillers[role] if k == i + 1 else ():
+        table[word].append(_Expansion((), 1.0, (form.words[word],), ((role, word),)))
+    for j in range(i + 1, k):
+        for bracketed in fillers[triple := chart.number[i, j, k]]:
+            mother, _, left, right = form.branchings[bracketed]
+            place, probability = form.rules[mother, bracketed]
+            parts, filled = (
+                ((left, i, j), " ", (right, j, k)),
+                ((role, mother), (triple, bracketed)),
+            )
+            table[mother].append(_Expansion((0, place, j), probability, parts, filled))
+    symbols = list(table)
+    for symbol in symbols:
+        for mother in form.parents[symbol]:
+            symbols += [mother] * (mother not in table)
+            place, probability = form.rules[mother, symbol]
+            table[mother].append(_Expansion((1, place), probability, ((symbol, i, k),)))
+    return {symbol: sorted(ways, reverse=True) for symbol, ways in table.items()}
