@@ -1,7 +1,9 @@
 import os
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -40,13 +42,52 @@ def test_exact_keys(keys):
     assert_holds(am.dask.fit(memory, da.from_array(keys, 7), values), keys, values)
 
 
+@pytest.fixture
+def frame(rng):
+    table = pd.DataFrame(rng.normal(size=(300, 8)), columns=list("abcdefgh"))
+    return table.assign(
+        name=[f"item {i % 200}" for i in range(300)], id=2**60 + np.arange(300), y=np.arange(300)
+    )
+
+
+@pytest.mark.parametrize(
+    ("hash", "columns"),
+    [
+        (HASH, list("abcdefgh")),
+        (am.ExactHash(64), "name"),
+        (am.ExactHash(64), "id"),
+        (am.ExactHash(64), ["name", "id"]),
+    ],
+)
+def test_frames_and_their_columns(frame, hash, columns):
+    lazy = dd.from_pandas(frame, 5)
+    for keys, values in [
+        (lazy[columns], lazy.y),
+        (lazy[columns], dd.from_pandas(frame, 3).y),
+        (lazy[columns], frame.y.to_numpy()),
+        (frame[columns], da.from_array(frame.y.to_numpy(), 70)),
+    ]:
+        assert_holds(am.dask.fit(am.RidgeMemory(hash), keys, values), frame[columns], frame.y)
+    some, kept = lazy[lazy.y % 150 > 100], frame[frame.y % 150 > 100]  # with empty partitions
+    memory = am.dask.fit(am.RidgeMemory(hash, 2), some[columns], some[["y", "y"]].to_dask_array())
+    assert_holds(memory, kept[columns], kept[["y", "y"]].to_numpy())
+
+
+def test_a_half_life_follows_the_rows(pairs):
+    memory, expected = (am.RidgeMemory(HASH, 2, half_life=2000) for _ in range(2))
+    expected.store(*pairs)
+    am.dask.fit(memory, *(da.from_array(array, (1100, -1)) for array in pairs))
+    assert_allclose(memory.weights, expected.weights, atol=1e-9)
+
+
 def test_refusals_leave_the_memory_empty(pairs):
     keys, values = (da.from_array(array, (1000, -1)) for array in pairs)
     memory = am.RidgeMemory(HASH, 2)
     for bad_keys, bad_values, message in [
         (keys, values[1:], "values must have shape"),
         (keys[:, 0], values, "keys must have shape"),
-        (keys[keys[:, 0] > 0], values, "compute_chunk_sizes"),
+        (keys[keys[:, 0] > 0], values, "values must have shape"),
+        (keys, values[:, 0], "values must have shape"),
         (da.concatenate([keys[1:], np.full((1, 8), np.nan)]), values, "finite"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -125,7 +125,7 @@ class RidgeMemory(Saveable, saved_as="RidgeMemory"):
 
         With more than 384 pairs and rows it is an estimate, from fixed random probes.
         """
-        with self._lock:
+        with self._lock, np.errstate(all="ignore"):
             return self._solve().degrees_of_freedom() if self.count else 0.0
 
     @property

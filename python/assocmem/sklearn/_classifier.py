@@ -52,7 +52,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
         An integer, a ``RandomState``, or None for NumPy's global one.
     n_tables, n_bits
         For ``"delta"``: the hash's tables, of ``2**n_bits`` rows each. ``"auto"`` is 1,536 in
-        `fit`. In a stream it is four for each feature, from 384 to that.
+        `fit`. In a stream it is four for each feature, from 512 to that.
     rate
         For ``"delta"``: the share of each error to correct. In `fit` it falls from there to 0.
     n_passes
@@ -69,7 +69,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     classes_ : ndarray
         The labels so far, sorted.
     class_count_ : ndarray
-        The weight of each class's samples.
+        The weight of each class's samples, counting each pass.
     memory_ : RidgeMemory or Memory
         Its keys are ``X - center_``, and its values have a column for each class.
     columns_ : dict
@@ -176,7 +176,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
         """Return the probability of each of `classes_`, with shape ``(n_samples, n_classes)``."""
 
         def finish(values: Array, dtype: type) -> Array:
-            logits = self._sharpness() * self._scores(values)
+            logits = self._sharpness() * self._scores(values).astype(np.float64)
             probabilities: Array = softmax(logits, axis=1).astype(dtype)
             return probabilities
 
@@ -241,17 +241,21 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
         self._affine = None
 
     def _is_varied(self, targets: Array) -> bool:
-        return len(targets) - max(Counter(targets.tolist()).values()) >= 64
+        return max(Counter(targets.tolist()).values()) <= 7 / 8 * len(targets)
 
     def _preview(self, keys: Array, values: Array) -> None:
         """Score each sharpness by its log loss on some samples that are not yet learnt."""
-        stride = min(32, 1 + self._steps // 32)
-        chosen = slice(-self._steps % stride, None, stride)
-        if chosen.start < len(keys):
-            scores = self._recall_keys(keys[chosen])
+        stride = min(32, 1 + self._steps // 16)
+        first = -self._steps % stride
+        if first >= len(keys):
+            return
+        keys, values = keys[first::stride], values[first::stride]
+        known = self._counts[0].take(values.argmax(axis=1)) > 0
+        if known.any():
+            scores, values = self._recall_keys(keys[known]), values[known]
             scores = scores - scores.max(axis=1, keepdims=True)
             totals = np.exp(SHARPNESS[:, None, None] * scores.clip(-10)).sum(axis=2)
-            losses = np.log(totals).sum(axis=1) - SHARPNESS * np.sum(scores * values[chosen])
+            losses = np.log(totals).sum(axis=1) - SHARPNESS * np.sum(scores * values)
             self._losses = 0.998 ** len(scores) * self._losses + losses
 
     def _has_discriminant(self) -> bool:

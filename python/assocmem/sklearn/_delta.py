@@ -15,8 +15,8 @@ MOST_PASSES = 20
 
 
 def choose_tables(dim: int, *, stream: bool) -> int:
-    """A stream's constant rate adds more noise than few tables do, unless its samples are wide."""
-    return min(max(384, 4 * dim), 1536) if stream else 1536
+    """Give a stream of narrow samples fewer tables, which trades some accuracy for latency."""
+    return min(max(512, 4 * dim), 1536) if stream else 1536
 
 
 def padded(width: int, dtype: Any) -> int:

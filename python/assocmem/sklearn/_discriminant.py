@@ -35,7 +35,8 @@ def choose_alpha(memory: RidgeMemory, counts: Array, squares: Array) -> float:
     order = min(CORNER, size)
     rows, columns = _lower_indices(order)
     sums = memory.sums[:order, present] / np.sqrt(counts[present])
-    covariance = (gram_corner(memory, order) - (sums @ sums.T)[rows, columns]) / total
+    with np.errstate(all="ignore"):  # some BLAS libraries raise flags on correct products
+        covariance = (gram_corner(memory, order) - (sums @ sums.T)[rows, columns]) / total
     variances, others = covariance[rows == columns], covariance[rows != columns]
     variance = variances.mean()
     if variance < 1e-9:

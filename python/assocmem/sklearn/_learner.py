@@ -200,7 +200,8 @@ class MemoryLearner(BaseEstimator):
         enough = count >= LEAST_HELD and self._distance > 0 and self._is_varied(targets)
         if needs_samples(self.center, self.bias) and count < most and not enough:
             self._held = (_copied(batch),)
-            self._count_left = min(3 * count, (LEAST_HELD if count < LEAST_HELD else most) - count)
+            following = 4 ** ((count.bit_length() + 1) // 2)  # the next power of 4
+            self._count_left = min(following, most) - count
             self._distance_left = 6.0 * count
 
     def _keys(self, samples: Any) -> Array:
