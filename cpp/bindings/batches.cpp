@@ -14,7 +14,7 @@ namespace {
 // A float, or an int that a float holds exactly.
 std::optional<double> plain_number(PyObject* object) {
     if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
-    if (!PyLong_CheckExact(object)) return std::nullopt;
+    if (!PyLong_Check(object)) return std::nullopt;
     constexpr std::int64_t limit = std::int64_t{1} << 53;
     std::int64_t number = 0;
     if (!read_int64(object, number) || number < -limit || number > limit) return std::nullopt;
@@ -35,6 +35,15 @@ Shape shape_of(py::handle numbers) {
     if (!is_plain_array(numbers)) return {};
     const auto array = py::reinterpret_borrow<py::array>(numbers);
     return {array.shape(), array.shape() + array.ndim()};
+}
+
+// Whether these are one vector of `width` numbers, or one number if `width` is 0.
+bool is_lone(py::handle numbers, std::size_t width) {
+    if (is_plain_sequence(numbers)) return width > 0 && items_of(numbers).size() == width;
+    if (!is_plain_array(numbers)) return width == 0;
+    const auto array = py::reinterpret_borrow<py::array>(numbers);
+    return width == 0 ? array.ndim() == 0
+                      : array.ndim() == 1 && std::cmp_equal(array.size(), width);
 }
 
 // As `read_matrix`, but also for Python's own numbers: in a loop over single keys, making an array
@@ -140,13 +149,14 @@ KeyBatch read_keys(const Hash& hash, const py::object& keys, Doubt doubt) {
         }
         return ExactKeys(keys, doubt).for_hash();
     }
+    if (is_lone(keys, hash.dim())) return {read_numbers(keys, true), Keys::Form::vectors, {}};
     Shape shape = shape_of(keys);
     const bool empty = shape.size() == 1 && shape[0] == 0;
     if (!empty && (shape.empty() || std::cmp_not_equal(shape.back(), hash.dim()))) {
         throw py::value_error("keys must have a last axis of length " + std::to_string(hash.dim()) +
                               ", got shape " + describe(shape));
     }
-    if (doubt == Doubt::only_one && (empty || shape.size() > 1)) {
+    if (doubt == Doubt::only_one) {
         throw py::type_error("expected one key, got a batch of shape " + describe(shape));
     }
     if (!empty) shape.pop_back();
@@ -155,14 +165,14 @@ KeyBatch read_keys(const Hash& hash, const py::object& keys, Doubt doubt) {
 
 MatrixBatch read_values(const KeyBatch& batch, const py::object& values, std::size_t width,
                         const char* name) {
-    const Shape shape = shape_of(values);
     const std::size_t count = batch.keys.size();
-    if (width > 0 ? shape.size() == 1 && std::cmp_equal(shape[0], width) : shape.empty()) {
+    if (is_lone(values, width)) {
         MatrixBatch lone = read_numbers(values, width > 0);
         lone.matrix.rows = count;
         if (count != 1) lone.matrix.row_stride = 0;
         return lone;
     }
+    const Shape shape = shape_of(values);
     if (count == 0 && std::ranges::count(shape, 0) > 0) {
         return {{nullptr, Scalar::float64, 0, std::max<std::size_t>(width, 1)}};
     }

@@ -9,13 +9,17 @@ namespace {
 template <class Class, class... Bases>
 using Shared = py::class_<Class, Bases..., std::shared_ptr<Class>>;
 
-Array<std::uint8_t> bits(const DenseHash& hash, const py::object& keys) {
+// Unless the keys are `prepared`, these two take only plain ones, and otherwise return None.
+
+py::object bits(const DenseHash& hash, const py::object& keys, bool prepared) {
+    if (!prepared && !is_plain_keys(hash, keys)) return py::none();
     const KeyBatch batch = read_keys(hash, keys);
     return filled<std::uint8_t>(batch.shape_with(ceil_div(hash.size(), 8)),
                                 [&](auto* out) { hash.pack(batch.keys, out); });
 }
 
-py::tuple entries(const SparseHash& hash, const py::object& keys) {
+py::object entries(const SparseHash& hash, const py::object& keys, bool prepared) {
+    if (!prepared && !is_plain_keys(hash, keys)) return py::none();
     const KeyBatch batch = read_keys(hash, keys);
     const Shape shape = batch.shape_with(hash.active());
     Array<std::int64_t> rows(shape);

@@ -1,11 +1,21 @@
 #include "memory/memory.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "bindings/batches.hpp"
 
 namespace assocmem::bindings {
 namespace {
+
+// Whether `where` is a list with a boolean for each entry of one vector of values.
+bool is_plain_mask(py::handle where, py::handle values, std::size_t value_dim) {
+    if (value_dim == 0 || !PyList_CheckExact(where.ptr()) || py::len(where) != value_dim)
+        return false;
+    if (!PyList_CheckExact(values.ptr()) && !PyTuple_CheckExact(values.ptr())) return false;
+    const std::span flags(PySequence_Fast_ITEMS(where.ptr()), value_dim);
+    return std::ranges::all_of(flags, [](PyObject* flag) { return PyBool_Check(flag); });
+}
 
 // In these, a `value_dim` of 0 stands for scalar values, which have no axis of their own.
 // Unless their input is `prepared`, `recall` and `store` take only what is plain, and otherwise
@@ -28,13 +38,15 @@ py::object recall(const Memory<T>& memory, const py::object& keys, std::size_t v
 
 template <class T>
 bool store(Memory<T>& memory, const py::object& keys, const py::object& values,
-           std::size_t value_dim, double rate, const std::optional<py::array>& where,
-           bool prepared) {
-    if (!prepared && !(is_plain_keys(memory.hash(), keys) && is_plain_numbers(values)))
+           std::size_t value_dim, double rate, const py::object& where, bool prepared) {
+    const bool masked = !where.is_none();
+    if (!prepared && !(is_plain_keys(memory.hash(), keys) && is_plain_numbers(values) &&
+                       (!masked || is_plain_mask(where, values, value_dim)))) {
         return false;
+    }
     const auto [batch, targets] = read_pairs(memory.hash(), keys, values, value_dim);
     std::optional<MatrixBatch> mask;
-    if (where) mask = read_values(batch, *where, value_dim, "where");
+    if (masked) mask = read_values(batch, where, value_dim, "where");
     const WithoutGil released;
     memory.store(batch.keys, targets.matrix, rate, mask ? &mask->matrix : nullptr);
     return true;

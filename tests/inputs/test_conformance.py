@@ -106,7 +106,9 @@ def text_memory(ids):
 
 
 def sparse_codebook():
-    return am.projection.word_space(list("xyxxyyx"), window=2, min_count=1, weighting="counts")
+    return am.projection.word_space(
+        [0, 1, 0, 0, 1, 1, 0], window=2, min_count=1, weighting="counts"
+    )
 
 
 def tpr_space():

@@ -66,6 +66,11 @@ def test_string_columns_are_read_in_place(column):
     assert_same_keys(column[7:20], WORDS[7:20])
 
 
+def test_a_null_among_categories():
+    with pytest.raises(ValueError, match="nulls"):
+        HASH.bits(pd.Series(["a", None], dtype="string[pyarrow]").astype("category"))
+
+
 def test_a_long_column_is_cut_across_its_chunks():
     words = [f"word {i}" * (i % 3) for i in range(30_000)]
     chunks = [words[start : start + 777] for start in range(0, len(words), 777)]
@@ -78,7 +83,9 @@ def test_arrow_memory_is_held_and_then_given_back():
     before = pa.total_allocated_bytes()
     columns = [exact_keys(pa.array(WORDS)), exact_keys(pa.chunked_array([WORDS]))]
     assert pa.total_allocated_bytes() > before
-    assert all(np.array_equal(HASH.native.bits(column), HASH.bits(WORDS)) for column in columns)
+    assert all(
+        np.array_equal(HASH.native.bits(column, True), HASH.bits(WORDS)) for column in columns
+    )
     del columns
     assert pa.total_allocated_bytes() == before
 

@@ -92,7 +92,10 @@ def _arrow_exporter(column: Any) -> Any:
         if _is_arrow_backed(dtype.categories.dtype):
             import pyarrow
 
-            return pyarrow.array(column)
+            categorical = getattr(column, "array", column)
+            strings = dtype.categories.array.__arrow_array__().combine_chunks()
+            codes = pyarrow.array(categorical.codes, mask=categorical.codes < 0)
+            return pyarrow.DictionaryArray.from_arrays(codes, strings, safe=False)
     elif _is_arrow_backed(dtype):
         return getattr(column, "array", column).__arrow_array__()
     return None

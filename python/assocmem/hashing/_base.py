@@ -70,13 +70,14 @@ class Hash(Saveable):
         """
         if not isinstance(self.native, _core.DenseHash):
             raise TypeError(f"bits() needs a dense hash, and {self!r} is sparse: use entries()")
-        return self.native.bits(read_keys(self, keys))
+        bits: NDArray[np.uint8] | None = self.native.bits(keys, False)
+        return self.native.bits(read_keys(self, keys), True) if bits is None else bits
 
     def entries(self, keys: Any) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
         """Return sparse codes as ``(rows, signs)``, each ``(n, active)``, with ascending rows."""
         if not isinstance(self.native, _core.SparseHash):
             raise TypeError(f"entries() needs a sparse hash, and {self!r} is dense: use bits()")
-        return self.native.entries(read_keys(self, keys))
+        return self.native.entries(keys, False) or self.native.entries(read_keys(self, keys), True)
 
     def _state(self) -> State:
         return dict(self._arguments)

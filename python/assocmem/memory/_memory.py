@@ -107,11 +107,11 @@ class Memory(Saveable, saved_as="Memory"):
         >>> memory.recall("state")
         array([0., 7.], dtype=float32)
         """
-        if where is not None:
-            values, where = _read_masked(values, where, self._value_dim)
         if type(rate) is not float:
             rate = check_float(rate, "rate")
         if not self._native.store(keys, values, self._value_dim, rate, where, False):
+            if where is not None:
+                values, where = _read_masked(values, where, self._value_dim)
             keys, values = read_keys(self._hash, keys), read_values(values)
             self._native.store(keys, values, self._value_dim, rate, where, True)
 
