@@ -14,6 +14,8 @@ MAX_DENSE_SIZE = 2**27  # also of the projections that a vector hash computes
 MAX_SPARSE_SIZE = 2**40
 MAX_ACTIVE = 2**20
 
+Entries = tuple[NDArray[np.int64], NDArray[np.int8]]
+
 
 class Hash(Saveable):
     """Turns a key into a code of `size` entries in {-1, 0, +1}, `active` of them non-zero.
@@ -73,11 +75,12 @@ class Hash(Saveable):
         bits: NDArray[np.uint8] | None = self.native.bits(keys, False)
         return self.native.bits(read_keys(self, keys), True) if bits is None else bits
 
-    def entries(self, keys: Any) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+    def entries(self, keys: Any) -> Entries:
         """Return sparse codes as ``(rows, signs)``, each ``(n, active)``, with ascending rows."""
         if not isinstance(self.native, _core.SparseHash):
             raise TypeError(f"entries() needs a sparse hash, and {self!r} is dense: use bits()")
-        return self.native.entries(keys, False) or self.native.entries(read_keys(self, keys), True)
+        entries: Entries | None = self.native.entries(keys, False)
+        return self.native.entries(read_keys(self, keys), True) if entries is None else entries
 
     def _state(self) -> State:
         return dict(self._arguments)
