@@ -40,35 +40,46 @@ void refuse(const char* name, const char* expected) {
     throw std::invalid_argument(std::string(name) + " " + expected);
 }
 
-Keys read_keys(const Hash& hash, int key_type, const void* keys, std::size_t count,
-               std::size_t length) {
+InputMatrix read_numbers(int key_type, const void* keys, std::size_t count, std::size_t length) {
     if (length == 0) refuse("length", "must be at least 1");
-    if (key_type == ASSOCMEM_KEYS_F32) {
-        return {matrix_of<float>(keys, Scalar::float32, count, length)};
+    switch (key_type) {
+        case ASSOCMEM_KEYS_F32:
+            return matrix_of<float>(keys, Scalar::float32, count, length);
+        case ASSOCMEM_KEYS_F64:
+            return matrix_of<double>(keys, Scalar::float64, count, length);
+        case ASSOCMEM_KEYS_I64:
+            return matrix_of<std::int64_t>(keys, Scalar::int64, count, length);
+        case ASSOCMEM_KEYS_U64:
+        case ASSOCMEM_KEYS_DIGESTS:
+            return matrix_of<std::uint64_t>(keys, Scalar::uint64, count, length);
+        case ASSOCMEM_KEYS_TEXT:
+        case ASSOCMEM_KEYS_BYTES:
+            refuse("key_type", "must not be text or bytes for a hash: pass their digests");
+        default:
+            refuse("key_type", "must be an AssocmemKeyType");
     }
-    if (key_type == ASSOCMEM_KEYS_F64) {
-        return {matrix_of<double>(keys, Scalar::float64, count, length)};
-    }
-    if (key_type < 0 || key_type > ASSOCMEM_KEYS_DIGESTS) {
-        refuse("key_type", "must be an AssocmemKeyType");
-    }
-    if (hash.dim() != 0) refuse("keys", "must be vectors: only an ExactHash takes other keys");
-    if (key_type == ASSOCMEM_KEYS_DIGESTS && hash.quick_digest() != nullptr) {
-        refuse("keys", "must be integers or rows: a BlockHash has digests of its own");
-    }
-    if (length != 1) refuse("length", "must be 1 for integers and digests");
-    const Scalar scalar = key_type == ASSOCMEM_KEYS_I64 ? Scalar::int64 : Scalar::uint64;
-    return {matrix_of<std::uint64_t>(keys, scalar, count, 1),
-            key_type == ASSOCMEM_KEYS_DIGESTS ? Keys::Form::digests : Keys::Form::integers};
 }
 
-graph::Label read_node(const AssocmemNode* node, const char* name) {
+Keys read_keys(const Hash& hash, int key_type, const void* keys, std::size_t count,
+               std::size_t length) {
+    const InputMatrix matrix = read_numbers(key_type, keys, count, length);
+    if (!matrix.holds_integers()) return {matrix};
+    if (hash.dim() != 0) refuse("keys", "must be vectors: only an ExactHash takes other keys");
+    if (length != 1) refuse("length", "must be 1 for integers and digests");
+    if (key_type != ASSOCMEM_KEYS_DIGESTS) return {matrix, Keys::Form::integers};
+    if (hash.quick_digest() != nullptr) {
+        refuse("keys", "must be integers or rows: a BlockHash has digests of its own");
+    }
+    return {matrix, Keys::Form::digests};
+}
+
+Label read_node(const AssocmemNode* node, const char* name) {
     const auto [text, number] = require_pointer(node, name);
     if (text == nullptr) return number;
     if (number < 0) refuse(name, "must not have text of a negative length");
     const std::string_view view(text, static_cast<std::size_t>(number));
     if (!is_utf8(view)) refuse(name, "must have text in UTF-8");
-    return graph::Label(view);
+    return Label(view);
 }
 
 }  // namespace assocmem::api

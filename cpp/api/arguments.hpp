@@ -4,14 +4,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "assocmem/c_api.h"
-#include "graph/labels.hpp"
 #include "hashing/hash.hpp"
+#include "runtime/labels.hpp"
 
 namespace assocmem::api {
 
 [[noreturn]] void refuse(const char* name, const char* expected);
+
+// From a handle to its object, or back.
+template <class Class, class Handle>
+auto* object_of(Handle* handle) {
+    using Object = std::conditional_t<std::is_const_v<Handle>, const Class, Class>;
+    return reinterpret_cast<Object*>(handle);
+}
 
 template <class T>
 T& require_pointer(T* pointer, const char* name) {
@@ -49,9 +57,12 @@ void require_same_or_apart(const T* source, const T* destination,
     }
 }
 
+// Rows of numbers of any of the key types that are numbers or digests.
+InputMatrix read_numbers(int key_type, const void* keys, std::size_t count, std::size_t length);
+
 Keys read_keys(const Hash& hash, int key_type, const void* keys, std::size_t count,
                std::size_t length);
 
-graph::Label read_node(const AssocmemNode* node, const char* name);
+Label read_node(const AssocmemNode* node, const char* name);
 
 }  // namespace assocmem::api

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <new>
 #include <stdexcept>
 #include <string_view>
+#include <thread>
 
-#include "graph/labels.hpp"
+#include "runtime/labels.hpp"
 
 namespace assocmem::api {
 namespace {
@@ -27,11 +29,14 @@ int report(AssocmemStatus status, std::string_view text) {
 const char* last_error() { return message.data(); }
 
 int report_exception() noexcept {
+    // What is not an exception is pthread_exit, by which Python ends a daemon thread whose callback
+    // asks for the GIL during shutdown. Stopping that unwinding would abort, so stop the thread.
+    while (!std::current_exception()) std::this_thread::sleep_for(std::chrono::hours(1));
     try {
         throw;
     } catch (const std::invalid_argument& error) {
         return report(ASSOCMEM_INVALID_ARGUMENT, error.what());
-    } catch (const graph::NotFound& error) {
+    } catch (const NotFound& error) {
         return report(ASSOCMEM_NOT_FOUND, error.what());
     } catch (const std::bad_alloc& error) {
         return report(ASSOCMEM_OUT_OF_MEMORY, error.what());

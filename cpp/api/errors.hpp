@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assocmem/c_api.h"
+#include "runtime/float_mode.hpp"
 
 namespace assocmem::api {
 
@@ -18,6 +19,13 @@ int guarded(const Call& call) noexcept {
     } catch (...) {
         return report_exception();
     }
+}
+
+// The same for a call whose result would depend on the caller's floating-point mode.
+template <class Call>
+int guarded_floats(const Call& call) noexcept {
+    const DefaultFloatMode mode;
+    return guarded(call);
 }
 
 }  // namespace assocmem::api

@@ -5,6 +5,8 @@
 
 #include "api/arguments.hpp"
 #include "api/errors.hpp"
+#include "api/static_map.hpp"
+#include "api/vector_memory.hpp"
 #include "graph/mass_graph.hpp"
 #include "memory/memory.hpp"
 #include "transform/fwht.hpp"
@@ -15,12 +17,6 @@ namespace {
 
 using std::size_t;
 
-template <class Class, class Handle>
-auto* object_of(Handle* handle) {
-    using Object = std::conditional_t<std::is_const_v<Handle>, const Class, Class>;
-    return reinterpret_cast<Object*>(handle);
-}
-
 template <class Class, auto method, class Handle>
 size_t size_of(const Handle* handle) {
     return handle != nullptr ? (object_of<Class>(handle)->*method)() : 0;
@@ -28,7 +24,7 @@ size_t size_of(const Handle* handle) {
 
 template <class T>
 int transform(const T* source, T* destination, size_t outer, size_t length, size_t inner, T scale) {
-    return guarded([&] {
+    return guarded_floats([&] {
         if (!std::has_single_bit(length)) refuse("length", "must be a power of two");
         require_same_or_apart(source, destination, {outer, length, inner});
         fwht(source, destination, {outer, length, inner}, scale);
@@ -37,7 +33,7 @@ int transform(const T* source, T* destination, size_t outer, size_t length, size
 
 template <class T, bool forward>
 int rotate(const AssocmemRotation* handle, const T* source, T* destination, size_t count) {
-    return guarded([&] {
+    return guarded_floats([&] {
         const Rotation& rotation = require_pointer(object_of<Rotation>(handle), "rotation");
         require_same_or_apart(source, destination, {count, rotation.dim()});
         forward ? rotation.apply(source, destination, count)
@@ -59,7 +55,7 @@ const Kind& hash_as(const AssocmemHash* handle, const char* expected) {
 
 int hash_bits(const AssocmemHash* handle, int key_type, const void* keys, size_t count,
               size_t length, std::uint8_t* bits) {
-    return guarded([&] {
+    return guarded_floats([&] {
         const auto& hash = hash_as<DenseHash>(handle, "must be dense: use hash_entries");
         require_array(bits, {count, ceil_div(hash.size(), 8)}, "bits");
         hash.pack(read_keys(hash, key_type, keys, count, length), bits);
@@ -68,7 +64,7 @@ int hash_bits(const AssocmemHash* handle, int key_type, const void* keys, size_t
 
 int hash_entries(const AssocmemHash* handle, int key_type, const void* keys, size_t count,
                  size_t length, std::int64_t* rows, std::int8_t* signs) {
-    return guarded([&] {
+    return guarded_floats([&] {
         const auto& hash = hash_as<SparseHash>(handle, "must be sparse: use hash_bits");
         require_array(rows, {count, hash.active()}, "rows");
         require_array(signs, {count, hash.active()}, "signs");
@@ -107,7 +103,7 @@ template <class T>
 int store(AssocmemMemory* handle, int key_type, const void* keys, size_t count, size_t length,
           const T* values, double rate) {
     constexpr Scalar scalar = std::is_same_v<T, float> ? Scalar::float32 : Scalar::float64;
-    return guarded([&] {
+    return guarded_floats([&] {
         visit_memory(handle, [&](auto& memory) {
             require_array(values, {count, memory.width()}, "values");
             memory.store(read_keys(memory.hash(), key_type, keys, count, length),
@@ -119,7 +115,7 @@ int store(AssocmemMemory* handle, int key_type, const void* keys, size_t count, 
 template <class T>
 int recall(const AssocmemMemory* handle, int key_type, const void* keys, size_t count,
            size_t length, T* values) {
-    return guarded([&] {
+    return guarded_floats([&] {
         visit_memory(handle, [&]<class Weight>(const Memory<Weight>& memory) {
             if constexpr (std::is_same_v<Weight, T>) {
                 require_array(values, {count, memory.width()}, "values");
@@ -137,7 +133,7 @@ auto& graph_at(Handle* handle) {
     return require_pointer(object_of<graph::MassGraph>(handle), "graph");
 }
 
-AssocmemNode to_node(graph::Label label) {
+AssocmemNode to_node(Label label) {
     return {label.is_text() ? label.text().data() : nullptr, label.number()};
 }
 
@@ -239,6 +235,16 @@ constinit const AssocmemApi table{
     .graph_fade = fade,
     .graph_mass = graph_mass,
     .graph_weight = graph_weight,
+    .static_map_of = nullptr,
+    .vector_memory_of = nullptr,
+    .static_map_size = static_map_size,
+    .static_map_width = static_map_width,
+    .static_map_value_type = static_map_value_type,
+    .static_map_get = static_map_get,
+    .static_map_label = static_map_label,
+    .vector_memory_dim = vector_memory_dim,
+    .vector_memory_store_f32 = vector_memory_store,
+    .vector_memory_recall_f32 = vector_memory_recall,
 };
 
 }  // namespace assocmem::api

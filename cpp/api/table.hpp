@@ -14,6 +14,14 @@ namespace graph {
 class MassGraph;
 }
 
+namespace tables {
+class StaticMap;
+}
+
+namespace vectors {
+class VectorMemory;
+}
+
 namespace api {
 
 // Every entry but those that take a Python object, which are null until the bindings add them.
@@ -24,6 +32,8 @@ const AssocmemHash* handle_of(const Hash& hash);
 AssocmemMemory* handle_of(Memory<float>& memory);
 AssocmemMemory* handle_of(Memory<double>& memory);
 AssocmemGraph* handle_of(graph::MassGraph& graph);
+const AssocmemStaticMap* handle_of(const tables::StaticMap& map);
+AssocmemVectorMemory* handle_of(vectors::VectorMemory& memory);
 
 }  // namespace api
 }  // namespace assocmem

@@ -7,18 +7,37 @@
 namespace assocmem::bindings {
 namespace {
 
+// Lone keys are added under the GIL alone. So it counts, also under the GIL, the calls that write
+// without it.
+class PythonFilter : public BloomFilter {
+  public:
+    using BloomFilter::BloomFilter;
+
+    bool has_writers() const { return writers_ > 0; }
+
+    template <class Write>
+    void write(const Write& call) {
+        ++writers_;
+        const std::unique_ptr<int, void (*)(int*)> done(&writers_, [](int* count) { --*count; });
+        without_gil(call);
+    }
+
+  private:
+    int writers_ = 0;
+};
+
 template <class T, void (BloomFilter::*answer)(const Keys&, T*) const, Doubt doubt = Doubt::refuse>
-Array<T> ask_filter(const BloomFilter& filter, const py::object& keys) {
+Array<T> ask_filter(const PythonFilter& filter, const py::object& keys) {
     const KeyBatch batch = read_keys(filter.hash(), keys, doubt);
     return filled<T>(batch.shape, [&](T* answers) { (filter.*answer)(batch.keys, answers); });
 }
 
-using FilterBase = LoneKeyBase<BloomFilter>;
+using FilterBase = LoneKeyBase<PythonFilter>;
 
 // Calls use(filter, digest) if the key is a lone and exact one of the usual kinds.
 template <bool takes_tuples, class Use>
 [[gnu::always_inline]] inline void with_lone_digest(PyObject* self, PyObject* key, const Use& use) {
-    BloomFilter* filter = FilterBase::native_of(self);
+    PythonFilter* filter = FilterBase::native_of(self);
     if (filter == nullptr || filter->hash().dim() != 0) return;
     visit_lone<takes_tuples>(key, [&](auto content, auto kind) __attribute__((always_inline)) {
         use(*filter, filter->digest_of(content, kind));
@@ -29,9 +48,11 @@ PyObject* filter_add(PyObject* self, PyObject* const* arguments, Py_ssize_t coun
                      PyObject* names) {
     bool added = false;
     if (count == 1 && names == nullptr) {
-        with_lone_digest<false>(self, arguments[0], [&](BloomFilter& filter, std::uint64_t digest) {
-            added = filter.try_add_digest(digest);
-        });
+        with_lone_digest<false>(self, arguments[0],
+                                [&](PythonFilter& filter, std::uint64_t digest) {
+                                    added = !filter.has_writers();
+                                    if (added) filter.add_digest(digest);
+                                });
     }
     if (added) Py_RETURN_NONE;
     const auto general =
@@ -43,9 +64,10 @@ PyObject* filter_add(PyObject* self, PyObject* const* arguments, Py_ssize_t coun
 template <bool takes_tuples>
 [[gnu::always_inline]] inline std::optional<bool> has_lone(PyObject* self, PyObject* key) {
     std::optional<bool> found;
-    with_lone_digest<takes_tuples>(self, key, [&](const BloomFilter& filter, std::uint64_t digest) {
-        found = filter.has_digest(digest);
-    });
+    with_lone_digest<takes_tuples>(self, key,
+                                   [&](const PythonFilter& filter, std::uint64_t digest) {
+                                       found = filter.has_digest(digest);
+                                   });
     return found;
 }
 
@@ -59,35 +81,40 @@ int filter_contains(PyObject* self, PyObject* key) {
     return found ? static_cast<int>(*found) : ask_method(self, "_contains_any", key);
 }
 
+// CPython calls a built-in method fastest on an instance of the very class that it was made for.
+py::object add_method(const py::type& owner) {
+    static PyMethodDef definition{
+        "add", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(filter_add)),
+        METH_FASTCALL | METH_KEYWORDS,
+        "add($self, keys)\n--\n\nSet the bits of one key, or of a batch."};
+    return checked(PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(owner.ptr()), &definition));
+}
+
 }  // namespace
 
 void register_bloom_filter(py::module_& module) {
     using std::size_t;
     py::class_<BlockHash, SparseHash, std::shared_ptr<BlockHash>>(module, "BlockHash")
         .def(py::init<size_t, size_t, size_t, std::uint64_t>());
-    py::class_<BloomFilter>(module, "BloomFilter")
+    py::class_<PythonFilter>(module, "BloomFilter")
         .def(py::init<std::shared_ptr<SparseHash>>())
         .def(py::init([](const std::shared_ptr<SparseHash>& hash, const Words& words) {
-            return std::make_unique<BloomFilter>(hash, adopt(words));
+            return std::make_unique<PythonFilter>(hash, adopt(words));
         }))
         .def("add",
-             [](BloomFilter& filter, const py::object& keys) {
+             [](PythonFilter& filter, const py::object& keys) {
                  const KeyBatch batch = read_keys(filter.hash(), keys);
-                 const WithoutGil released;
-                 filter.add(batch.keys);
+                 filter.write([&] { filter.add(batch.keys); });
              })
         .def("contains", &ask_filter<bool, &BloomFilter::contains>)
         .def("contains_one", &ask_filter<bool, &BloomFilter::contains, Doubt::only_one>)
         .def("score", &ask_filter<double, &BloomFilter::score>)
-        .def("merge", &BloomFilter::merge, py::call_guard<WithoutGil>())
-        .def("copy_words", &copy_words<BloomFilter>);
+        .def("merge", [](PythonFilter& filter,
+                         const PythonFilter& other) { filter.write([&] { filter.merge(other); }); })
+        .def("copy_words", &copy_words<PythonFilter>);
 
-    // By way of a plain function type, as CPython's own cast for such methods goes.
-    const auto add = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(filter_add));
-    static std::array<PyMethodDef, 3> methods{
-        {{"add", add, METH_FASTCALL | METH_KEYWORDS,
-          "add($self, keys)\n--\n\nSet the bits of one key, or of a batch."},
-         {"_has_lone", filter_has_lone, METH_O, nullptr}}};
+    module.def("bloom_add_method", &add_method);
+    static std::array<PyMethodDef, 2> methods{{{"_has_lone", filter_has_lone, METH_O, nullptr}}};
     FilterBase::define(module, "assocmem._core.BloomFilterBase",
                        {{Py_sq_contains, reinterpret_cast<void*>(filter_contains)}},
                        methods.data());

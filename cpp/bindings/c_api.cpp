@@ -1,9 +1,12 @@
 // Completes the C table with the entries that know Python, and puts it in a capsule.
 #include "api/table.hpp"
+#include "bindings/pybind11_private.hpp"
 #include "bindings/support.hpp"
 #include "graph/mass_graph.hpp"
 #include "memory/memory.hpp"
+#include "tables/static_map.hpp"
 #include "transform/rotation.hpp"
+#include "vectors/vector_memory.hpp"
 
 namespace assocmem::bindings {
 namespace {
@@ -13,13 +16,12 @@ Handle* handle_if(const py::object& native) {
     return py::isinstance<Native>(native) ? api::handle_of(native.cast<Native&>()) : nullptr;
 }
 
-// The handle of the core's object inside an instance of the public class `name`.
+// The handle of the core's object that an instance of the public class `name` holds.
 template <class Handle, class... Natives>
-Handle* borrow(PyObject* object, const char* name) {
+Handle* borrow(PyObject* object, const char* name, const char* attribute = "_native") {
     try {
-        const py::object type = py::module_::import("assocmem").attr(name);
-        if (object != nullptr && py::isinstance(object, type)) {
-            const py::object native = py::getattr(object, "_native", py::none());
+        if (object != nullptr) {
+            const py::object native = py::getattr(object, attribute, py::none());
             for (Handle* handle : {handle_if<Handle, Natives>(native)...}) {
                 if (handle != nullptr) return handle;
             }
@@ -38,7 +40,7 @@ Handle* borrow(PyObject* object, const char* name) {
 // holds the GIL must drop it before taking that lock, unless there is no other Python thread.
 bool must_drop_gil() {
     // Not PyGILState_Check, which always says yes once a process has had a second interpreter.
-    PyThreadState* running = py::detail::get_thread_state_unchecked();
+    PyThreadState* running = running_thread();
     if (running == nullptr || running != PyGILState_GetThisThreadState()) return false;
     return PyInterpreterState_ThreadHead(PyThreadState_GetInterpreter(running)) != running ||
            PyThreadState_Next(running) != nullptr;
@@ -47,7 +49,7 @@ bool must_drop_gil() {
 template <auto entry, class... Arguments>
 int dropping_gil(Arguments... arguments) {
     if (!must_drop_gil()) return (api::table.*entry)(arguments...);
-    const py::gil_scoped_release released;
+    const ReleasedGil released;
     return (api::table.*entry)(arguments...);
 }
 
@@ -63,7 +65,7 @@ AssocmemApi complete_table() {
         return borrow<const AssocmemRotation, Rotation>(object, "Rotation");
     };
     table.hash_of = [](PyObject* object) {
-        return borrow<const AssocmemHash, Hash>(object, "Hash");
+        return borrow<const AssocmemHash, Hash>(object, "Hash", "native");
     };
     table.memory_of = [](PyObject* object) {
         return borrow<AssocmemMemory, Memory<float>, Memory<double>>(object, "Memory");
@@ -71,9 +73,16 @@ AssocmemApi complete_table() {
     table.graph_of = [](PyObject* object) {
         return borrow<AssocmemGraph, graph::MassGraph>(object, "MassGraph");
     };
+    table.static_map_of = [](PyObject* object) {
+        return borrow<const AssocmemStaticMap, tables::StaticMap>(object, "StaticMap");
+    };
+    table.vector_memory_of = [](PyObject* object) {
+        return borrow<AssocmemVectorMemory, vectors::VectorMemory>(object, "VectorMemory");
+    };
     drop_gil_in<&Api::memory_store_f32, &Api::memory_store_f64, &Api::memory_recall_f32,
                 &Api::memory_recall_f64, &Api::graph_add_edge, &Api::graph_add_edges,
-                &Api::graph_fade, &Api::graph_mass, &Api::graph_weight>(table);
+                &Api::graph_fade, &Api::graph_mass, &Api::graph_weight,
+                &Api::vector_memory_store_f32, &Api::vector_memory_recall_f32>(table);
     return table;
 }
 

@@ -74,7 +74,7 @@ class PythonMap : public tables::StaticMap {
             return checked(find({run.low[0], static_cast<std::uint32_t>(run.high[0])}));
         py::array row(dtype_, Shape{static_cast<py::ssize_t>(width())});
         bool found = false;
-        look_up(run, &found, row.mutable_data(), std::vector<std::uint64_t>(width()).data());
+        look_up(run, &found, row.mutable_data(), nullptr);
         return found ? py::object(row) : py::none();
     }
 
@@ -100,7 +100,7 @@ class PythonMap : public tables::StaticMap {
             return get_numbers(keys, row.data(), nullptr);
         }
         std::atomic<std::size_t> missing = keys.size();
-        py::array values = get_numbers(keys, std::vector<std::uint64_t>(width()).data(), &missing);
+        py::array values = get_numbers(keys, nullptr, &missing);
         if (missing == keys.size()) return values;
         py::set_error(PyExc_KeyError, py::make_tuple(keys.key(missing)));
         throw py::error_already_set();

@@ -98,10 +98,7 @@ py::object plain_values(const py::list& values) {
     }
     if (!PyLong_CheckExact(first)) return py::none();
     return convert(std::int64_t{}, [](PyObject* item, std::int64_t& number) {
-        if (!PyLong_CheckExact(item)) return false;
-        int overflow = 0;
-        number = PyLong_AsLongLongAndOverflow(item, &overflow);
-        return overflow == 0;
+        return PyLong_CheckExact(item) && read_int64(item, number);
     });
 }
 

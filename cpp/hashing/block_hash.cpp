@@ -3,8 +3,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "hashing/compound_keys.hpp"
-
 namespace assocmem {
 
 BlockHash::BlockHash(std::size_t size, std::size_t active, std::size_t blocks, std::uint64_t seed)
@@ -34,11 +32,7 @@ std::span<const std::uint64_t> BlockHash::digests(const Keys& keys, std::size_t 
     } else if (keys.form == Keys::Form::integers) {
         room.read_integers(digest_, keys.matrix, begin, end);
     } else {
-        RowKeys rows(keys.matrix, begin, end);
-        for (std::size_t i = 0; i < end - begin; ++i) {
-            const KeyView row = rows.next();
-            room.low[i] = digest_(row.content, row.kind).low;
-        }
+        room.read_rows(digest_, keys.matrix, begin, end);
     }
     return {room.low.data(), end - begin};
 }

@@ -1,5 +1,6 @@
 #include "hashing/quick_digest.hpp"
 
+#include "hashing/compound_keys.hpp"
 #include "kernels/table_kernels.hpp"
 #include "runtime/target.hpp"
 
@@ -16,6 +17,18 @@ void DigestRun::read_integers(const QuickDigest& digest, const InputMatrix& colu
     }
     kernels<TableKernels>().digest_integers(digest.integer_salts(), integers, count,
                                             !column.holds_unsigned(), low.data(), high.data());
+}
+
+void DigestRun::read_rows(const QuickDigest& digest, const InputMatrix& rows, std::size_t begin,
+                          std::size_t end) {
+    count = end - begin;
+    RowKeys keys(rows, begin, end);
+    for (std::size_t i = 0; i < count; ++i) {
+        const KeyView key = keys.next();
+        const Digest result = digest(key.content, key.kind);
+        low[i] = result.low;
+        high[i] = result.high;
+    }
 }
 
 }  // namespace assocmem

@@ -2,6 +2,7 @@
 // of the saved-file format of StaticMap and BlockHash.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
@@ -39,12 +40,14 @@ class QuickDigest {
         const std::size_t size = key.size();
         State state{salts_[0], salts_[1]};
         if (size > 16) {
+            State other{salts_[2], salts_[3]};  // two chains, whose latencies overlap
             for (std::size_t at = 0; at + 32 < size; at += 32) {
                 state.absorb(bytes + at);
-                state.absorb(bytes + at + 16);
+                other.absorb(bytes + at + 16);
             }
-            state.absorb(size > 32 ? bytes + size - 32 : bytes);
-            state.absorb(bytes + size - 16);
+            state.absorb(bytes + std::max<std::size_t>(size, 32) - 32);
+            other.absorb(bytes + size - 16);
+            state = {state.x ^ other.x, state.y ^ other.y};
         } else if (size >= 4) {
             const std::size_t step = size / 8 * 4;
             const auto quarter = [bytes](std::size_t at) {
@@ -56,9 +59,12 @@ class QuickDigest {
             const auto byte = [bytes](std::size_t at) { return read<std::uint8_t>(bytes + at); };
             state.absorb(byte(0) | byte(size / 2) << 8 | byte(size - 1) << 16, 0);
         }
-        const std::uint64_t x = state.x ^ (size << 3 | static_cast<std::uint64_t>(kind));
-        return {fold(x ^ salts_[2], state.y ^ salts_[3]),
-                static_cast<std::uint32_t>(fold(x ^ salts_[4], state.y ^ salts_[5]))};
+        const std::uint64_t x =
+            state.x ^ salts_[4] ^ (size << 3 | static_cast<std::uint64_t>(kind));
+        const __uint128_t product = static_cast<__uint128_t>(x) * (state.y ^ salts_[5]);
+        const auto lower = static_cast<std::uint64_t>(product);
+        return {lower ^ static_cast<std::uint64_t>(product >> 64),
+                static_cast<std::uint32_t>(lower >> 32)};
     }
 
   private:
@@ -84,11 +90,6 @@ class QuickDigest {
         return word;
     }
 
-    [[gnu::always_inline]] static std::uint64_t fold(std::uint64_t a, std::uint64_t b) {
-        const __uint128_t product = static_cast<__uint128_t>(a) * b;
-        return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
-    }
-
     IntegerSalts integer_salts_{};
     std::array<std::uint64_t, 6> salts_{};
 };
@@ -100,9 +101,11 @@ struct DigestRun {
     std::size_t count = 0;
     alignas(64) std::array<std::uint64_t, capacity> low, high;
 
-    // Both replace the contents with the digests of keys [begin, end).
+    // Each replaces the contents with the digests of keys [begin, end).
     void read_integers(const QuickDigest& digest, const InputMatrix& column, std::size_t begin,
                        std::size_t end);
+    void read_rows(const QuickDigest& digest, const InputMatrix& rows, std::size_t begin,
+                   std::size_t end);
 
     // `keys.for_each(begin, end, visit)` calls `visit` with the arguments of a QuickDigest.
     template <class Source>

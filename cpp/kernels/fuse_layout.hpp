@@ -70,6 +70,7 @@ template <class Words>
 [[gnu::always_inline]] inline void find_places(const TableView& table, const Shard& shard,
                                                Words low, Words high, Words (&places)[arity]) {
     find_slots(shard, table.shard_bits, low, high, places);
+#pragma GCC unroll 4
     for (Words& place : places) place = place * std::uint64_t{table.slot.bits} + shard.first_bit;
 }
 

@@ -37,7 +37,7 @@ class FieldReader {
                 Words places[arity];
                 find_places(table, shard, load_words<Words>(low + i), load_words<Words>(high + i),
                             places);
-                for (size_t j = 0; j < arity; ++j) store(places_[j] + i, places[j]);
+                keep(i, places);
             });
         } else {
             // A table of several shards is larger than the near caches.
@@ -46,10 +46,8 @@ class FieldReader {
                 const tables::Shard& shard =
                     table.shards[tables::top_bits(low[i], table.shard_bits)];
                 find_places(table, shard, low[i], high[i], places);
-                for (size_t j = 0; j < arity; ++j) {
-                    places_[j][i] = places[j];
-                    __builtin_prefetch(reinterpret_cast<const char*>(words_) + places[j] / 8);
-                }
+                keep(i, places);
+                for (const uint64_t place : places) __builtin_prefetch(words_ + place / 64);
             }
         }
         read_windows();
@@ -71,11 +69,25 @@ class FieldReader {
     }
 
   private:
+    template <class Words>
+    ASSOCMEM_INLINE void keep(size_t key, const Words (&places)[arity]) {
+        ASSOCMEM_UNROLL
+        for (size_t j = 0; j < arity; ++j) {
+            store(places_[j] + key, places[j]);
+            store(bytes_[j] + key, places[j] >> 3);
+        }
+    }
+
     Field next_within_window(unsigned bits) {
         if (used_ + bits > window_bits) {
-            for (auto& places : places_) {
-                for (size_t i = 0, count = count_; i < count; ++i) places[i] += used_;
-            }
+            const uint64_t step = used_;
+            for_each_words(count_, [&]<class Words>(size_t i, Words) ASSOCMEM_INLINE_LAMBDA {
+                Words places[arity];
+                ASSOCMEM_UNROLL
+                for (size_t j = 0; j < arity; ++j)
+                    places[j] = load_words<Words>(places_[j] + i) + step;
+                keep(i, places);
+            });
             used_ = 0;
             read_windows();
         }
@@ -85,17 +97,21 @@ class FieldReader {
 
     void read_windows() {
         const uint64_t* words = words_;
-        for (size_t i = 0, count = count_; i < count; ++i) {
-            uint64_t window = 0;
-            for (const auto& places : places_) window ^= tables::read_window(words, places[i]);
-            windows_[i] = window;
-        }
+        for_each_words(count_, [&]<class Words>(size_t i, Words window) ASSOCMEM_INLINE_LAMBDA {
+            ASSOCMEM_UNROLL
+            for (size_t j = 0; j < arity; ++j) {
+                window ^= gather_words<Words>(words, bytes_[j] + i) >>
+                          (load_words<Words>(places_[j] + i) & 7);
+            }
+            store(windows_ + i, window);
+        });
     }
 
     const uint64_t* words_;
     size_t count_;
     unsigned used_ = 0;
-    alignas(64) uint64_t places_[arity][run], windows_[run], joined_[run];
+    alignas(64) uint64_t places_[arity][run], bytes_[arity][run];  // in bits, and in whole bytes
+    alignas(64) uint64_t windows_[run], joined_[run];
 };
 
 template <class Item>
@@ -107,7 +123,7 @@ void write_values(const tables::SlotLayout& slot, FieldReader& reader, size_t co
         const tables::Column column = slot.columns[index];
         const FieldReader::Field field = reader.next(column.bits);
         const uint64_t mask = low_bits(column.bits);
-        const Item otherwise = fallback[index];
+        const Item otherwise = fallback != nullptr ? fallback[index] : 0;
         const auto value = [=](size_t i) ASSOCMEM_INLINE_LAMBDA {
             const auto item =
                 static_cast<Item>(decode(column, field.words[i] >> field.shift & mask));

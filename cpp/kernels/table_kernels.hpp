@@ -15,7 +15,7 @@ struct TableKernels {
                             bool is_signed, std::uint64_t* low, std::uint64_t* high);
 
     // Writes whether each key passes its check. Unless `values` is null, also writes a row for each
-    // key: its value, or if it does not pass, the row `fallback`.
+    // key: its value, or if it does not pass, the row `fallback`, or zeros if that is null.
     void (*look_up)(const tables::TableView& table, const std::uint64_t* low,
                     const std::uint64_t* high, std::size_t count, bool* found, void* values,
                     const void* fallback);

@@ -54,8 +54,8 @@ BloomFilter::BloomFilter(std::shared_ptr<const SparseHash> hash, Storage<Word> w
 // Calls use(first key, entries) on runs of the keys [begin, end). The entries stay on the stack,
 // and in the first-level cache, unless there are many to a key.
 template <class Use>
-void BloomFilter::with_entries(const Keys& keys, std::size_t begin, std::size_t end,
-                               const Use& use) const {
+[[gnu::noinline]] void BloomFilter::with_entries(const Keys& keys, std::size_t begin,
+                                                 std::size_t end, const Use& use) const {
     std::array<Entry, 2048> few;
     const std::size_t active = hash_->active();
     const bool fits = active <= few.size() / 32;
@@ -99,16 +99,11 @@ void BloomFilter::add(const Keys& keys) {
     });
 }
 
-bool BloomFilter::try_add_digest(std::uint64_t digest) {
-    const std::unique_lock lock(writing_, std::try_to_lock);
-    if (!lock) return false;
+void BloomFilter::add_digest(std::uint64_t digest) {
     if (blocked_ != nullptr) {
-        kernels<BloomKernels>().add_one(blocked_->layout(), words_.data(), digest);
-    } else {
-        with_entries(as_keys(digest), 0, 1,
-                     [this](std::size_t, auto entries) { set_bits(entries); });
+        return kernels<BloomKernels>().add_one(blocked_->layout(), words_.data(), digest);
     }
-    return true;
+    with_entries(as_keys(digest), 0, 1, [this](std::size_t, auto entries) { set_bits(entries); });
 }
 
 bool BloomFilter::has_digest(std::uint64_t digest) const {

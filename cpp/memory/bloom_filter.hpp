@@ -36,8 +36,8 @@ class BloomFilter {
                                    : digest(content, kind);
     }
     bool has_digest(std::uint64_t digest) const;
-    // Does nothing, and returns false, where it would have to wait for another writer.
-    bool try_add_digest(std::uint64_t digest);
+    // It takes no lock, which would cost more than the rest: the caller keeps other writers out.
+    void add_digest(std::uint64_t digest);
 
     void copy_words(std::span<std::uint64_t> out) const;
 

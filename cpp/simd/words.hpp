@@ -23,6 +23,19 @@ ASSOCMEM_INLINE Words load_words(const void* source) {
     return words;
 }
 
+// The unaligned words at so many bytes from `base`. Separate loads beat the gather instructions.
+template <class Words>
+ASSOCMEM_INLINE Words gather_words(const void* base, const std::uint64_t* offsets) {
+    const auto word = [=](std::size_t lane) ASSOCMEM_INLINE_LAMBDA {
+        return load_words<std::uint64_t>(static_cast<const char*>(base) + offsets[lane]);
+    };
+    if constexpr (sizeof(Words) == sizeof(std::uint64_t)) {
+        return word(0);
+    } else {
+        return from_lanes<std::uint64_t>(word);
+    }
+}
+
 ASSOCMEM_INLINE bool all_zero(Vector<std::uint64_t> words) {
 #if defined(__AVX512F__)
     const auto x = reinterpret_cast<__m512i>(words);

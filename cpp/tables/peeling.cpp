@@ -135,6 +135,7 @@ void assign(const Shard shard, unsigned shard_bits, std::span<const Record> reco
             rows[i] = record.row;
             fields[i] = check_of<uint64_t>(record.low, record.high) & check_mask;
             find_places<uint64_t>(table, shard, record.low, record.high, places[i]);
+            for (const uint64_t place : places[i]) __builtin_prefetch(words + place / 64, 1);
             own[i] = places[i][order[last - i] % 4];
         }
         targets.restart();

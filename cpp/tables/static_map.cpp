@@ -75,12 +75,27 @@ StaticMap::StaticMap(Solution solution, ValueCoding coding, std::uint64_t seed,
         throw std::invalid_argument("the shards do not match the table's words");
     }
     if (!labels_) return;
-    const Column& indices = view_.slot.columns[0];
+    const Column& indices = first_column_;
     const bool in_range =
         indices.base == 0 && indices.shift == 0 && indices.largest_code < labels_->size();
     if (scalar() != Scalar::uint32 || width() != 1 || (size() > 0 && !in_range)) {
         throw std::invalid_argument("the values do not match the labels");
     }
+}
+
+bool StaticMap::read_wide(const std::uint64_t (&places)[arity], std::uint64_t check,
+                          std::uint64_t& value) const {
+    const auto window = [&](unsigned at) {
+        std::uint64_t bits = 0;
+        for (const std::uint64_t place : places) bits ^= read_window(view_.words, place + at);
+        return bits;
+    };
+    const auto field = [&](unsigned at, unsigned bits) {
+        return bits <= window_bits ? window(at) : (window(at) & 0xffffffff) | window(at + 32) << 32;
+    };
+    const unsigned check_bits = view_.slot.check_bits;
+    value = decode(first_column_, field(check_bits, first_column_.bits) & code_mask_);
+    return ((field(0, check_bits) ^ check) & check_mask_) == 0 && size() > 0;
 }
 
 void StaticMap::look_up(const DigestRun& keys, bool* found, void* values,
@@ -91,7 +106,9 @@ void StaticMap::look_up(const DigestRun& keys, bool* found, void* values,
     }
     std::fill_n(found, keys.count, false);
     for (std::size_t key = 0; values != nullptr && key < keys.count; ++key) {
-        std::memcpy(static_cast<char*>(values) + key * row_bytes(), fallback, row_bytes());
+        char* row = static_cast<char*>(values) + key * row_bytes();
+        fallback != nullptr ? std::memcpy(row, fallback, row_bytes())
+                            : std::memset(row, 0, row_bytes());
     }
 }
 

@@ -47,38 +47,34 @@ class StaticMap {
     const LabelList* labels() const { return labels_ ? &*labels_ : nullptr; }
 
     // Writes whether each key passes its check. Unless `values` is null, also writes a row for each
-    // key: its value, or if it does not pass, the row `fallback`.
+    // key: its value, or if it does not pass, the row `fallback`, or zeros if that is null.
     void look_up(const DigestRun& keys, bool* found, void* values, const void* fallback) const;
 
-    // The same for one key of a map of width 1, whose value comes in the low bits of a word.
+    // The same for one key and the first number of its value, in the low bits of a word.
     [[gnu::always_inline]] bool look_up(Digest key, std::uint64_t& value) const {
         std::uint64_t places[arity];
         const Shard& shard = view_.shards[top_bits(key.low, view_.shard_bits)];
         find_places<std::uint64_t>(view_, shard, key.low, key.high, places);
-        const auto window = [&](unsigned at) {
-            std::uint64_t bits = 0;
-            for (const std::uint64_t place : places) bits ^= read_window(view_.words, place + at);
-            return bits;
-        };
-        const std::uint64_t first = window(0);
-        const auto field = [&](unsigned at, unsigned bits) {
-            if (at + bits <= window_bits) return first >> at & low_bits(bits);
-            if (bits <= window_bits) return window(at) & low_bits(bits);
-            return ((window(at) & 0xffffffff) | window(at + 32) << 32) & low_bits(bits);
-        };
-        const unsigned check_bits = view_.slot.check_bits;
-        const Column& column = view_.slot.columns[0];
-        value = decode(column, field(check_bits, column.bits));
         const std::uint64_t check = check_of<std::uint64_t>(key.low, key.high);
-        return field(0, check_bits) == (check & low_bits(check_bits)) && size() > 0;
+        if (view_.slot.bits > window_bits) return read_wide(places, check, value);
+        std::uint64_t slot = 0;
+        for (const std::uint64_t place : places) slot ^= read_window(view_.words, place);
+        value = decode(first_column_, slot >> view_.slot.check_bits & code_mask_);
+        return ((slot ^ check) & check_mask_) == 0 && size() > 0;
     }
 
   private:
+    bool read_wide(const std::uint64_t (&places)[arity], std::uint64_t check,
+                   std::uint64_t& value) const;
+
     QuickDigest digest_;
     Solution solution_;
     ValueCoding coding_;
     std::optional<LabelList> labels_;
     TableView view_;
+    Column first_column_ = view_.slot.columns[0];
+    std::uint64_t check_mask_ = low_bits(view_.slot.check_bits);
+    std::uint64_t code_mask_ = low_bits(first_column_.bits);
 };
 
 }  // namespace assocmem::tables

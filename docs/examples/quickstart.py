@@ -1,34 +1,34 @@
-"""Store Unicode character names against their code points, recall them, and save the memory."""
+"""Store Unicode character names against their code points, look them up, and save the table."""
 
+import sys
 import tempfile
 import time
 import unicodedata
 from pathlib import Path
 
-import numpy as np
-
 import assocmem as am
 
-points = np.array([point for point in range(0x2000) if unicodedata.name(chr(point), "")])
+points = [point for point in range(sys.maxunicode + 1) if unicodedata.name(chr(point), "")]
 names = [unicodedata.name(chr(point)) for point in points]
 
-memory = am.Memory(am.ExactHash(16384))
 start = time.perf_counter()
-report = memory.fit(names, points)
+table = am.StaticMap(names, points)
 elapsed = time.perf_counter() - start
-print(f"Stored {len(names):,} names in {elapsed:.2f} s ({report.iterations} iterations).")
+print(
+    f"Stored {len(table):,} names in {elapsed:.3f} s: {table.nbytes / len(table):.1f} bytes each."
+)
 
 start = time.perf_counter()
-recalled = memory.recall(names).round()
+found = table.get(names)
 elapsed = time.perf_counter() - start
-print(f"Recalled {np.sum(recalled == points):,} exactly, at {len(names) / elapsed:,.0f} a second.")
+print(f"Looked up {len(names) / elapsed:,.0f} a second; all exact: {found.tolist() == points}.")
 
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder) / "unicode.npz"
-    memory.save(path)
+    table.save(path)
     reloaded = am.load(path)
-    print(f"Saved the memory in {path.stat().st_size / 1000:.0f} kB.")
+    print(f"Saved the table in {path.stat().st_size / 1000:.0f} kB.")
 
-name = "GREEK SMALL LETTER LAMDA"
-print(f"After loading, {name} is U+{round(reloaded.recall(name)):04X}.")
+for name in ("GREEK SMALL LETTER LAMDA", "GREEK SMALL LETTER LAMBDA"):
+    print(f"{name} is U+{reloaded[name]:04X}." if name in reloaded else f"{name} is unknown.")
 print(f"SIMD target: {am.simd_target()}; threads: {am.get_num_threads()}.")

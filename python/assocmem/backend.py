@@ -18,10 +18,13 @@ from ctypes import CFUNCTYPE, PYFUNCTYPE, c_char_p, c_double, c_float, c_int, c_
 
 from assocmem import _core
 
-__all__ = ["Forget", "Node", "check", "table"]
+__all__ = ["Forget", "Node", "String", "check", "table"]
 
 OK, INVALID_ARGUMENT, NOT_FOUND, OUT_OF_MEMORY, FAILURE = range(5)
-KEYS_F32, KEYS_F64, KEYS_I64, KEYS_U64, KEYS_DIGESTS = range(5)
+KEYS_F32, KEYS_F64, KEYS_I64, KEYS_U64, KEYS_DIGESTS, KEYS_TEXT, KEYS_BYTES = range(7)
+VALUES_BOOL, VALUES_I8, VALUES_I16, VALUES_I32, VALUES_I64 = range(5)
+VALUES_U8, VALUES_U16, VALUES_U32, VALUES_U64 = range(5, 9)
+VALUES_F16, VALUES_F32, VALUES_F64, VALUES_TEXT, VALUES_BYTES = range(9, 14)
 
 
 class Node(ctypes.Structure):
@@ -33,6 +36,18 @@ class Node(ctypes.Structure):
         super().__init__(None if text is None else ctypes.create_string_buffer(text), number)
 
 
+class String(ctypes.Structure):
+    """A key or a label of a static map, as in ``String(b"cat")``. ``bytes(string)`` reads it."""
+
+    _fields_ = (("data", ctypes.POINTER(ctypes.c_char)), ("size", c_size_t))
+
+    def __init__(self, content: bytes = b"") -> None:
+        super().__init__(ctypes.create_string_buffer(content), len(content))
+
+    def __bytes__(self) -> bytes:
+        return ctypes.string_at(self.data, self.size)
+
+
 Forget = CFUNCTYPE(None, c_void_p, ctypes.POINTER(Node), ctypes.POINTER(Node))
 
 _Borrow = PYFUNCTYPE(c_void_p, ctypes.py_object)
@@ -41,6 +56,7 @@ _Digest = CFUNCTYPE(ctypes.c_uint64, c_void_p, c_size_t)
 _Rotate = CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_size_t)
 _ON_AXIS = (c_void_p, c_void_p, c_size_t, c_size_t, c_size_t)
 _ON_KEYS = (c_void_p, c_int, c_void_p, c_size_t, c_size_t)
+_SEARCH = (c_void_p, c_void_p, c_size_t, c_size_t, c_void_p, c_size_t)
 _FORGET = (c_void_p, c_void_p)
 
 
@@ -78,6 +94,16 @@ class _Table(ctypes.Structure):
         ("graph_fade", CFUNCTYPE(c_int, c_void_p, c_double, *_FORGET)),
         ("graph_mass", CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p)),
         ("graph_weight", CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_void_p)),
+        ("static_map_of", _Borrow),
+        ("vector_memory_of", _Borrow),
+        ("static_map_size", _Size),
+        ("static_map_width", _Size),
+        ("static_map_value_type", CFUNCTYPE(c_int, c_void_p, c_void_p)),
+        ("static_map_get", CFUNCTYPE(c_int, *_ON_KEYS, c_void_p, c_void_p)),
+        ("static_map_label", CFUNCTYPE(c_int, c_void_p, ctypes.c_uint32, c_void_p)),
+        ("vector_memory_dim", _Size),
+        ("vector_memory_store_f32", CFUNCTYPE(c_int, c_void_p, c_void_p, c_void_p, c_size_t)),
+        ("vector_memory_recall_f32", CFUNCTYPE(c_int, *_SEARCH, c_void_p, c_void_p, c_void_p)),
     )
 
 

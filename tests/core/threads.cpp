@@ -3,7 +3,6 @@
 #include <cmath>
 #include <future>
 #include <numeric>
-#include <thread>
 #include <vector>
 
 #include "checks.hpp"
@@ -110,8 +109,7 @@ void check_bloom_filter() {
     std::iota(numbers.begin(), numbers.end(), 0);
     on_all_callers([&](int caller) {
         shared.add(integer_keys(std::span(numbers).subspan(caller * count, count)));
-        while (!shared.try_add_digest(caller)) std::this_thread::yield();
-        require(shared.has_digest(caller), "an added key is there");
+        require(shared.has_digest(digest(caller * count, false)), "an added key is there");
         merged.merge(shared);
     });
     std::vector<double> shares(numbers.size());

@@ -3,7 +3,7 @@
  * Include Python.h first, and call assocmem_import() once, in your module's initialisation.
  *
  * - The table only grows. Entries never move or change, and each addition raises the version.
- * - Only the four entries that take a PyObject need the GIL. Any thread may call the others, with
+ * - Only the entries that take a PyObject need the GIL. Any thread may call the others, with
  *   or without it. Entries that lock a memory or a graph drop the GIL meanwhile, if it is held.
  * - An entry that returns int returns an AssocmemStatus. Refused input changes no memory or graph.
  * - Arrays are C-ordered and aligned for their type. They may be NULL if they are empty.
@@ -18,32 +18,62 @@
 extern "C" {
 #endif
 
-#define ASSOCMEM_API_VERSION 1
+#define ASSOCMEM_API_VERSION 2
 #define ASSOCMEM_CAPSULE_NAME "assocmem._core.c_api"
 
 enum AssocmemStatus {
     ASSOCMEM_OK = 0,
     ASSOCMEM_INVALID_ARGUMENT = 1,
-    ASSOCMEM_NOT_FOUND = 2, /* a node or an edge */
+    ASSOCMEM_NOT_FOUND = 2, /* a node, an edge or an id */
     ASSOCMEM_OUT_OF_MEMORY = 3,
     ASSOCMEM_FAILURE = 4 /* anything else */
 };
 
 /* A batch of keys is `count` rows of `length` numbers of one `key_type`. Integers and digests have
- * a length of 1, and only an ExactHash takes them. */
+ * a length of 1, and only an exact hash takes them; digests are those of an ExactHash. Only a
+ * static map takes text and bytes, of length 1. To it, longer rows of integers are tuples. */
 enum AssocmemKeyType {
     ASSOCMEM_KEYS_F32 = 0,
     ASSOCMEM_KEYS_F64 = 1,
     ASSOCMEM_KEYS_I64 = 2,
     ASSOCMEM_KEYS_U64 = 3,
-    ASSOCMEM_KEYS_DIGESTS = 4 /* uint64_t, from digest_text or digest_bytes */
+    ASSOCMEM_KEYS_DIGESTS = 4, /* uint64_t, from digest_text or digest_bytes */
+    ASSOCMEM_KEYS_TEXT = 5,    /* AssocmemString in UTF-8, for a Python str */
+    ASSOCMEM_KEYS_BYTES = 6    /* AssocmemString */
 };
+
+/* The numbers of a static map's values. Booleans take a byte. Labels come as a uint32_t, which
+ * static_map_label turns into their UTF-8 or their bytes. */
+enum AssocmemValueType {
+    ASSOCMEM_VALUES_BOOL = 0,
+    ASSOCMEM_VALUES_I8 = 1,
+    ASSOCMEM_VALUES_I16 = 2,
+    ASSOCMEM_VALUES_I32 = 3,
+    ASSOCMEM_VALUES_I64 = 4,
+    ASSOCMEM_VALUES_U8 = 5,
+    ASSOCMEM_VALUES_U16 = 6,
+    ASSOCMEM_VALUES_U32 = 7,
+    ASSOCMEM_VALUES_U64 = 8,
+    ASSOCMEM_VALUES_F16 = 9,
+    ASSOCMEM_VALUES_F32 = 10,
+    ASSOCMEM_VALUES_F64 = 11,
+    ASSOCMEM_VALUES_TEXT = 12,
+    ASSOCMEM_VALUES_BYTES = 13
+};
+
+/* `size` bytes, with no terminator. */
+typedef struct AssocmemString {
+    const char* data;
+    size_t size;
+} AssocmemString;
 
 /* Handles are borrowed: each is valid for as long as you keep its Python object alive. */
 typedef struct AssocmemRotation AssocmemRotation;
 typedef struct AssocmemHash AssocmemHash;
 typedef struct AssocmemMemory AssocmemMemory;
 typedef struct AssocmemGraph AssocmemGraph;
+typedef struct AssocmemStaticMap AssocmemStaticMap;
+typedef struct AssocmemVectorMemory AssocmemVectorMemory;
 
 /* The name of a node: `number` if `text` is NULL, and else the `number` bytes of UTF-8 at `text`.
  */
@@ -127,6 +157,34 @@ typedef struct AssocmemApi {
     int (*graph_mass)(const AssocmemGraph* graph, const AssocmemNode* node, double* mass);
     int (*graph_weight)(const AssocmemGraph* graph, const AssocmemNode* u, const AssocmemNode* v,
                         double* weight);
+
+    /* Version 2. The first two need the GIL, as the other entries that take a PyObject do. */
+    const AssocmemStaticMap* (*static_map_of)(struct _object* table);
+    AssocmemVectorMemory* (*vector_memory_of)(struct _object* memory);
+
+    /* A static map has static_map_size keys, and for each static_map_width numbers of the
+     * AssocmemValueType that static_map_value_type writes. */
+    size_t (*static_map_size)(const AssocmemStaticMap* table);
+    size_t (*static_map_width)(const AssocmemStaticMap* table);
+    int (*static_map_value_type)(const AssocmemStaticMap* table, int* value_type);
+    /* Writes 1 or 0 to `found` for each key. Unless `values` is NULL, also writes its value there,
+     * or zeros for an unknown key. */
+    int (*static_map_get)(const AssocmemStaticMap* table, int key_type, const void* keys,
+                          size_t count, size_t length, void* values, uint8_t* found);
+    /* The label is valid for as long as the handle. */
+    int (*static_map_label)(const AssocmemStaticMap* table, uint32_t value, AssocmemString* label);
+
+    /* Vectors and queries are `count` rows of vector_memory_dim numbers. A known id is replaced. */
+    size_t (*vector_memory_dim)(const AssocmemVectorMemory* memory);
+    int (*vector_memory_store_f32)(AssocmemVectorMemory* memory, const int64_t* ids,
+                                   const float* vectors, size_t count);
+    /* `ids` and `scores` have `k` places for each query. The first `*matches` of them are written,
+     * best first: fewer than `k` if there are fewer candidates. Those are the `among_count` ids at
+     * `among`, or all if that is NULL. A memory that has a str as an id is refused. */
+    int (*vector_memory_recall_f32)(const AssocmemVectorMemory* memory, const float* queries,
+                                    size_t count, size_t k, const int64_t* among,
+                                    size_t among_count, int64_t* ids, float* scores,
+                                    size_t* matches);
 } AssocmemApi;
 
 #ifdef Py_PYTHON_H

@@ -6,5 +6,6 @@ with needs_extra("dask"):
     import dask.array  # noqa: F401
 
 from assocmem.dask._ridge import fit
+from assocmem.dask._static_map import static_map
 
-__all__ = ["fit"]
+__all__ = ["fit", "static_map"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -64,15 +64,12 @@ class BloomFilter(_core.BloomFilterBase, Saveable, saved_as="BloomFilter"):
         """The hash that picks a key's bits."""
         return self._hash
 
-    # The base class has `add` and `in`. It reads the usual lone keys itself, and calls
-    # `_add_any` and `_contains_any` for the rest.
-    if TYPE_CHECKING:
-
-        def add(self, keys: Any) -> None:
-            """Set the bits of one key, or of a batch."""
-
-    def _add_any(self, keys: Any) -> None:
+    def add(self, keys: Any) -> None:
+        """Set the bits of one key, or of a batch."""
         self._native.add(read_keys(self._hash, keys, ordered=False))
+
+    # The core reads the usual lone keys of `add` and `in` itself, and calls these for the rest.
+    _add_any = add
 
     def _contains_any(self, key: Any) -> Any:
         return self._native.contains_one(read_keys(self._hash, key, ordered=False))
@@ -124,6 +121,9 @@ class BloomFilter(_core.BloomFilterBase, Saveable, saved_as="BloomFilter"):
         )
         restored._hash = hash
         return restored
+
+
+BloomFilter.add = _core.bloom_add_method(BloomFilter)  # type: ignore[method-assign]
 
 
 def _sparse_native(hash: object) -> _core.SparseHash:

@@ -4,21 +4,36 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array
 from assocmem._inputs.columns import mapping_columns
-from assocmem._inputs.ids import is_lone
 from assocmem._inputs.keys import exact_keys
 from assocmem._inputs.scalars import check_choice, check_flag, check_float, check_int, check_seed
 from assocmem._inputs.state import saved_array
 from assocmem._storage import Saveable, State, adoptable
 from assocmem.tables._values import Labels, read_default, read_values, value_rows
 
-_DTYPES = [np.dtype(code).name for code in "?bBhHiIqQefd"]
+_DTYPES = {np.dtype(code): np.dtype(code).name for code in "?bBhHiIqQefd"}
+_BATCHES = (list, np.ndarray, tuple, _core.ArrowColumn)
+_LABEL_FIELDS = ("label_bytes", "label_ends", "labels_are_text")
+
+
+class Parts(NamedTuple):
+    """What a map saves, apart from its labels. See docs/saved-files.md."""
+
+    error_rate: float
+    seed: int
+    attempt: int
+    keys: int
+    dtype: str
+    value_dim: int | None
+    ranges: Array
+    shards: Array
+    words: Array
 
 
 class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
@@ -58,6 +73,10 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
     'city'
     """
 
+    _parts: Parts
+    _labels: Labels | None
+    _last_default: tuple[object, Array | None] = (None, None)
+
     # Or Python would iterate by asking for the keys 0, 1, 2 and so on.
     __iter__ = __reversed__ = None
 
@@ -86,45 +105,29 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
                 break
             except _core.Clash as clash:
                 _require_different_keys(keys, many, rows, labels, *clash.args)
-        state = {"error_rate": error_rate, "seed": seed, "attempt": attempt, "count": count}
-        state |= {"value_dim": value_dim, "ranges": ranges, "shards": shards, "words": words}
-        self._open(state, rows.dtype, labels)
-
-    def _open(self, state: State, dtype: np.dtype[Any], labels: Labels | None) -> None:
-        self._native = _core.StaticMap(
-            state["count"],
-            state["shards"],
-            state["words"],
-            dtype,
-            state["value_dim"] is not None,
-            state["ranges"],
-            check_bits(state["error_rate"]),
-            digest_seed(state["seed"], state["attempt"]),
-            labels,
-        )
-        self._parts, self._dtype, self._labels = state, dtype, labels
-        self._last_default: tuple[object, Array | None] = (None, None)
+        dtype = _DTYPES[rows.dtype]
+        parts = Parts(error_rate, seed, attempt, count, dtype, value_dim, ranges, shards, words)
+        _open(self, parts, labels)
 
     @property
     def error_rate(self) -> float:
-        """The most that the chance can be that an unknown key passes for a known one."""
-        return float(self._parts["error_rate"])
+        """The chance, at most, that an unknown key passes for a known one."""
+        return self._parts.error_rate
 
     @property
     def seed(self) -> int:
         """The seed of the keys' digests."""
-        return int(self._parts["seed"])
+        return self._parts.seed
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of the arrays that `get` returns: that of the values, or object for labels."""
-        return self._dtype if self._labels is None else np.dtype(object)
+        return np.dtype(self._parts.dtype if self._labels is None else object)
 
     @property
     def value_dim(self) -> int | None:
         """The length of a value that is a row, or None."""
-        dim: int | None = self._parts["value_dim"]
-        return dim
+        return self._parts.value_dim
 
     @property
     def nbytes(self) -> int:
@@ -145,12 +148,13 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
         >>> weights.get(30, "unknown")
         'unknown'
         """
-        if type(keys) is not list and is_lone(keys):
+        keys = exact_keys(keys)
+        if not isinstance(keys, _BATCHES) or getattr(keys, "shape", None) == ():
             value = self._find(keys)
             return default if value is None else value
         if self._labels is None and default is not None:
             default = self._fallback(default)
-        return self._native.get(exact_keys(keys), default)
+        return self._native.get(keys, default)
 
     def contains(self, keys: Any) -> Any:
         """Return whether each key is known: ``(n,)``, or one boolean for a lone key."""
@@ -160,7 +164,7 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
         # Checking a default takes as long as looking up a thousand keys, and loops repeat theirs.
         last, row = self._last_default
         if default is not last:
-            row = read_default(default, self._dtype, self.value_dim)
+            row = read_default(default, self.dtype, self.value_dim)
             if isinstance(default, (int, float, np.number)):
                 self._last_default = default, row
         return row
@@ -173,30 +177,32 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
         return self._find_any(key) is not None
 
     def __len__(self) -> int:
-        return int(self._parts["count"])
+        return self._parts.keys
 
     def __repr__(self) -> str:
-        kind = str(self._dtype) if self._labels is None else "labels"
+        kind = self._parts.dtype if self._labels is None else "labels"
         kind += f" rows of {self.value_dim}" if self.value_dim else ""
         return f"<StaticMap of {len(self):,} keys to {kind}, in {self.nbytes:,} bytes>"
 
     def _state(self) -> State:
-        return self._parts | value_state(self._dtype, self._labels)
+        labels = zip(_LABEL_FIELDS, self._labels or (), strict=False)
+        return self._parts._asdict() | dict(labels)
 
     @classmethod
     def _from_state(cls, state: State) -> StaticMap:
         value_dim = state["value_dim"]
         value_dim = None if value_dim is None else check_int(value_dim, "value_dim")
-        parts = {
-            "error_rate": check_error_rate(state["error_rate"]),
-            "seed": check_seed(state["seed"]),
-            "attempt": check_int(state["attempt"], "attempt", minimum=0),
-            "count": check_int(state["count"], "count", minimum=0),
-            "value_dim": value_dim,
-            "ranges": np.array(saved_array(state, "ranges", np.uint64, (value_dim or 1, 3))),
-            "shards": np.array(saved_array(state, "shards", np.uint64, (None, 3))),
-            "words": adoptable(saved_array(state, "words", np.uint64, (None,))),
-        }
+        parts = Parts(
+            check_error_rate(state["error_rate"]),
+            check_seed(state["seed"]),
+            check_int(state["attempt"], "attempt", minimum=0),
+            check_int(state["keys"], "keys", minimum=0),
+            check_choice(state["dtype"], "dtype", _DTYPES.values()),
+            value_dim,
+            np.array(saved_array(state, "ranges", np.uint64, (value_dim or 1, 3))),
+            np.array(saved_array(state, "shards", np.uint64, (None, 3))),
+            adoptable(saved_array(state, "words", np.uint64, (None,))),
+        )
         labels = None
         if "label_ends" in state:
             labels = Labels(
@@ -204,9 +210,28 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
                 adoptable(saved_array(state, "label_ends", np.uint64, (None,))),
                 check_flag(state["labels_are_text"], "labels_are_text"),
             )
-        table = cls.__new__(cls)
-        table._open(parts, np.dtype(check_choice(state["dtype"], "dtype", _DTYPES)), labels)
-        return table
+        return _open(cls.__new__(cls), parts, labels)
+
+
+def from_parts(parts: Parts, labels: Labels | None) -> StaticMap:
+    """Return a map that takes over the arrays, of which the large ones start on a cache line."""
+    return _open(StaticMap.__new__(StaticMap), parts, labels)
+
+
+def _open(table: StaticMap, parts: Parts, labels: Labels | None) -> StaticMap:
+    table._native = _core.StaticMap(
+        parts.keys,
+        parts.shards,
+        parts.words,
+        np.dtype(parts.dtype),
+        parts.value_dim is not None,
+        parts.ranges,
+        check_bits(parts.error_rate),
+        digest_seed(parts.seed, parts.attempt),
+        labels,
+    )
+    table._parts, table._labels = parts, labels
+    return table
 
 
 def check_error_rate(error_rate: object) -> float:
@@ -222,12 +247,6 @@ def check_bits(error_rate: float) -> int:
 def digest_seed(seed: int, attempt: int) -> int:
     """Return the seed of the digests, which changes if two different keys share one."""
     return (seed + attempt * 0xD1B54A32D192ED03) % 2**64
-
-
-def value_state(dtype: np.dtype[Any], labels: Labels | None) -> State:
-    """Return the part of a saved state that says what the values are."""
-    names = ("label_bytes", "label_ends", "labels_are_text")
-    return {"dtype": dtype.name} | (dict(zip(names, labels, strict=True)) if labels else {})
 
 
 def _require_different_keys(

@@ -1,6 +1,5 @@
 """The values of a static map: numbers in their own type, or the indices of labels."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,11 +29,13 @@ class Labels(NamedTuple):
 
 def read_values(values: Any) -> tuple[Array, Labels | None]:
     """Return numbers and None, or indices and their labels."""
+    if type(values) is np.ndarray and values.dtype.kind in "biu" and values.dtype.isnative:
+        return values, None
     if isinstance(values, range):
         values = exact_keys(values)
-    elif isinstance(values, Iterable) and not (_is_array(values) or is_lone(values)):
+    elif type(values) is not list and not (_is_array(values) or is_lone(values)):
         require_ordered(values, "values")
-        values = values if type(values) is list else list(values)
+        values = list(values)
     if type(values) is list and (plain := _core.plain_values(values)) is not None:
         return plain, None
     if not _holds_labels(values):
@@ -72,7 +73,7 @@ def _read_numbers(values: Any) -> Array:
     numbers = as_numbers(values, "values")
     if numbers.itemsize > 8:
         raise TypeError(f"values must have at most 64 bits, got dtype {numbers.dtype}")
-    if numbers.dtype.kind == "f" and getattr(values, "dtype", None) != numbers.dtype:
+    if numbers.dtype.kind == "f" and getattr(getattr(values, "dtype", None), "kind", "") != "f":
         _require_exact(values, numbers)
     return numbers if numbers.dtype.isnative else numbers.astype(numbers.dtype.newbyteorder("="))
 
