@@ -26,6 +26,11 @@ VERSION_1 = """
     memory_item_size memory_store_f32 memory_store_f64 memory_recall_f32 memory_recall_f64
     graph_add_edge graph_add_edges graph_fade graph_mass graph_weight
 """
+VERSION_2 = """
+    static_map_of vector_memory_of static_map_size static_map_width static_map_value_type
+    static_map_get static_map_label vector_memory_dim vector_memory_store_f32
+    vector_memory_recall_f32
+"""
 
 
 def at(array):
@@ -39,12 +44,12 @@ def node(name):
 def test_header_and_module_list_the_same_entries_in_their_first_order():
     header = HEADER.read_text(encoding="utf-8")
     entries = re.findall(r"\(\*([a-z]\w+)\)\(([^)]*)\)", header)
-    assert [name for name, _ in entries] == VERSION_1.split()
+    assert [name for name, _ in entries] == (VERSION_1 + VERSION_2).split()
     counts = [(name, 0 if listed == "void" else listed.count(",") + 1) for name, listed in entries]
     assert counts == [(name, len(kind._argtypes_)) for name, kind in table._fields_[1:]]
     assert f"#define ASSOCMEM_API_VERSION {table.version}\n" in header
     constants = {name: int(value) for name, value in re.findall(r"ASSOCMEM_(\w+) = (\d+)", header)}
-    assert len(constants) == 10
+    assert len(constants) == 26
     assert constants == {name: getattr(backend, name) for name in constants}
 
 
@@ -238,3 +243,28 @@ def test_a_caller_with_the_gil_does_not_block_the_thread_that_has_the_lock():
         check(recall(table.memory_of(memory), KEYS_I64, keys.ctypes.data, 1, 1, value.ctypes.data))
         assert value[0] != 0
     """)
+
+
+def test_a_daemon_thread_in_a_callback_lets_the_interpreter_exit():
+    run_code("""
+        import ctypes, threading, time
+        from assocmem.backend import Forget, table
+
+        graph, started = am.MassGraph(max_edges=1), threading.Event()
+        us, weights = np.arange(200_000), np.full(200_000, 2.0)
+        vs, forget = us + 1, Forget(lambda *_: (started.set(), time.sleep(1e-4)))
+        arrays = (array.ctypes.data for array in (us, vs, weights))
+        arguments = (table.graph_of(graph), *arrays, len(us), forget, None)
+        threading.Thread(target=table.graph_add_edges, args=arguments, daemon=True).start()
+        assert started.wait(30)
+    """)
+
+
+def test_a_block_hash_takes_integers_but_no_digests():
+    hash, keys = am.BlockHash(1024, active=4), np.arange(3)
+    rows, signs = np.empty((3, 4), np.int64), np.empty((3, 4), np.int8)
+    rest = at(keys), 3, 1, at(rows), at(signs)
+    check(table.hash_entries(table.hash_of(hash), backend.KEYS_I64, *rest))
+    assert_array_equal(rows, hash.entries(keys)[0])
+    with pytest.raises(ValueError, match="digests of its own"):
+        check(table.hash_entries(table.hash_of(hash), backend.KEYS_DIGESTS, *rest))

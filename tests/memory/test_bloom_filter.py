@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 import assocmem as am
+from reference.tables import block_entries
 from support import SAVED, copies
 
 HASHES = [
     am.ExactHash(1001, active=3),
     am.ExactHash(30_001, active=70),
+    am.BlockHash(2048, active=6),
+    am.BlockHash(512 * 9000, active=24, blocks=3),
     am.TopHash(5, 700, 6),
     am.BucketHash(5, 9, 7),
     am.TileHash([1] * 5, 3000, tilings=8),
@@ -16,13 +19,15 @@ HASHES = [
 
 
 def exact_rate(seen):
-    """Return the chance that an unknown key is found: the product of the segments' fills."""
-    bits = np.unpackbits(
-        seen._state()["bits"].view(np.uint8), count=seen.hash.size, bitorder="little"
-    )
-    return bits.reshape(seen.hash.active, -1).mean(axis=1).prod()
+    """Return the chance that an unknown key is found in a filter on a BlockHash."""
+    hash = seen.hash
+    bits = np.unpackbits(seen._state()["bits"].view(np.uint8))
+    fills = bits.reshape(hash.blocks, -1, 8, 64).mean(axis=-1)
+    lanes = (np.arange(8)[:, None] + np.arange(hash.active // hash.blocks)) % 8
+    return fills[..., lanes].prod(axis=-1).mean(axis=(1, 2)).prod()
 
 
+@pytest.mark.usefixtures("target")
 @pytest.mark.parametrize("hash", HASHES, ids=repr)
 @pytest.mark.parametrize("threads", [1, 3])
 def test_it_keeps_one_bit_for_each_row(hash, threads, set_threads, rng):
@@ -32,11 +37,47 @@ def test_it_keeps_one_bit_for_each_row(hash, threads, set_threads, rng):
     is_set = np.isin(rows, rows[:150])
     seen = am.BloomFilter(hash)
     assert not seen.score(keys).any()
-    seen.add(keys[0])
+    seen.add(keys[:1])
     seen.add(keys[1:150])
     assert np.array_equal(seen.score(keys), is_set.mean(axis=1))
     assert np.array_equal(seen.contains(keys), is_set.all(axis=1))
     assert [key in seen for key in keys[140:200]] == is_set[140:200].all(axis=1).tolist()
+
+
+@pytest.mark.usefixtures("target")
+@pytest.mark.parametrize("hash", HASHES[:4], ids=repr)
+def test_lone_keys_set_the_rows_of_their_hash(hash):
+    keys = [*range(-40, 40), *(f"key {i}" * (i % 9) for i in range(80)), b"", b"7"]
+    seen, rows = am.BloomFilter(hash), hash.entries(keys)[0]
+    for key in keys[::2]:
+        seen.add(key)
+    bits = np.unpackbits(seen._state()["bits"].view(np.uint8), bitorder="little")
+    assert np.array_equal(np.flatnonzero(bits), np.unique(rows[::2]))
+    assert [key in seen for key in keys] == bits[rows].all(axis=1).tolist()
+
+
+@pytest.mark.usefixtures("target")
+def test_block_codes_are_the_documented_ones():
+    hash = am.BlockHash(512 * 3 * 700_000_001, active=15, blocks=3, seed=11)
+    for keys in (np.arange(-9, 9), [2**64 - 1, b"x", *("é" * n for n in range(40))]):
+        expected = np.array(
+            [block_entries(key, hash.size, 15, 3, 11) for key in np.array(keys, object)]
+        )
+        assert np.array_equal(np.stack(hash.entries(keys), axis=-1), expected)
+
+
+def test_the_hash_of_a_filter_serves_a_memory():
+    memory = am.Memory(am.BloomFilter.for_capacity(1000, 0.01).hash)
+    memory.fit(["a", 7, ("b", 1)], [1, 2, 3])
+    assert memory.recall([("b", 1), "a"]).round().tolist() == [3, 1]
+    assert memory.recall(np.array([7])).round() == memory.recall(7).round() == 2
+
+
+@pytest.mark.parametrize("error_rate", [0.3, 0.01, 1e-3, 1e-5, 1e-9])
+def test_a_full_filter_has_the_rate_asked_for(error_rate):
+    seen = am.BloomFilter.for_capacity(300_000, error_rate)
+    seen.add(np.arange(300_000))
+    assert exact_rate(seen) == pytest.approx(error_rate, rel=0.05)
 
 
 @pytest.mark.parametrize("error_rate", [0.6, 0.1, 0.01, 0.001])
@@ -86,6 +127,9 @@ def test_batches_of_any_kind():
         seen.add(keys)
     assert seen.contains([0, 1, 2, 3, 4, 5, "a", "b"]).all()
     assert not seen.contains([6, "0", b"a"]).any()
+    seen.add(keys=[("new", "york")])
+    assert ("new", "york") in seen
+    assert ("new", "jersey") not in seen
     assert seen.contains([]).shape == seen.score([]).shape == (0,)
 
 
@@ -132,10 +176,14 @@ def test_a_refused_batch_adds_nothing():
     seen = am.BloomFilter.for_capacity(100, 0.01)
     rows = np.ones((50_000, 2))
     rows[-1] = np.nan
-    for keys, error in [(rows, ValueError), ([1, None], TypeError), ([1, 2**64], OverflowError)]:
+    for keys, error in [
+        (rows, ValueError),
+        ([1, object()], TypeError),
+        ([1, 2**64], OverflowError),
+    ]:
         with pytest.raises(error, match="keys must be"):
             seen.add(keys)
-    assert exact_rate(seen) == seen.score(1) == seen.score(rows[0]) == 0
+    assert exact_rate(seen) == seen.score(1) == seen.score(rows[:1])[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -148,10 +196,15 @@ def test_a_refused_batch_adds_nothing():
         (lambda: am.BloomFilter.for_capacity(9, 1), ValueError, "error_rate"),
         (lambda: am.BloomFilter.for_capacity(9, 1e-20), ValueError, "64-bit digests"),
         (lambda: am.BloomFilter.for_capacity(10**13, 0.1), ValueError, r"more than 2\*\*40"),
+        (lambda: am.BlockHash(1000, active=4), ValueError, "multiple of 512"),
+        (lambda: am.BlockHash(1024, active=9), ValueError, "from 1 to 8 times"),
+        (lambda: am.BlockHash(1024, active=5, blocks=2), ValueError, "from 1 to 8 times"),
+        (lambda: am.BloomFilter(HASHES[2]).add(("a", "b")), TypeError, "one key or many"),
+        (lambda: am.BloomFilter(HASHES[2]).add(), TypeError, "keys"),
         (lambda: [1, 2] in am.BloomFilter(HASHES[0]), TypeError, "one key"),
         (lambda: True in am.BloomFilter(HASHES[0]), TypeError, "keys must be"),
-        (lambda: am.BloomFilter(HASHES[2]).add(7), ValueError, "last axis of length 5"),
-        (lambda: "a" in am.BloomFilter(HASHES[2]), TypeError, "real numbers"),
+        (lambda: am.BloomFilter(HASHES[4]).add(7), ValueError, "last axis of length 5"),
+        (lambda: "a" in am.BloomFilter(HASHES[4]), TypeError, "real numbers"),
     ],
 )
 def test_bad_input(call, error, message):
@@ -164,11 +217,12 @@ def test_copies_are_equal_and_independent(hash, rng, tmp_path):
     keys, seen = rng.normal(size=(40, 5)), am.BloomFilter(hash)
     seen.add(keys[:20])
     before = seen.score(keys)
-    for copy in copies(seen, tmp_path):
+    for copy in (*copies(seen, tmp_path), am.load(tmp_path / "copy", mmap=True)):
         assert np.array_equal(copy.score(keys), before)
         copy.add(keys)
         assert all(key in copy for key in keys)
-    assert np.array_equal(seen.score(keys), before)
+    for unchanged in (seen, am.load(tmp_path / "copy")):
+        assert np.array_equal(unchanged.score(keys), before)
 
 
 @pytest.mark.parametrize("bits", [np.zeros(2, np.uint64), np.zeros(1), np.uint64([1 << 60])])
