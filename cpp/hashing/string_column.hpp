@@ -82,8 +82,17 @@ class StringColumn {
                     for (std::size_t i = first; i < last; ++i) visit(string_at(i), kind);
                     return;
                 }
-                for_each_integer(chunk->indices, first, last,
-                                 [&](std::uint64_t i) { visit(string_at(i), kind); });
+                // Finding a run of strings first lets their cache misses overlap.
+                std::array<std::span<const std::byte>, 64> run;
+                for (std::size_t from = first; from < last; from += run.size()) {
+                    std::size_t count = 0;
+                    for_each_integer(chunk->indices, from, std::min(last, from + run.size()),
+                                     [&](std::uint64_t i) {
+                                         run[count] = string_at(i);
+                                         __builtin_prefetch(run[count++].data());
+                                     });
+                    for (std::size_t i = 0; i < count; ++i) visit(run[i], kind);
+                }
             });
         }
     }

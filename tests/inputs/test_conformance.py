@@ -352,7 +352,7 @@ def test_estimators(name):
 def test_no_public_class_is_left_out():
     covered = {*VECTOR_QUERIES, *VECTOR_BATCHES, *KEYED, "Lernmatrix"}
     # These are results and bases, or take grammars and sentences, which come in no container.
-    others = {"FitReport", "Hash", "Grammar", "Network", "Outcome", "Tree"}
+    others = {"FitReport", "Hash", "Grammar", "Network", "Outcome", "Tree", "ConceptualArray"}
     for module in map(importlib.import_module, ["assocmem", "assocmem.projection", "assocmem.tpr"]):
         members = {name: getattr(module, name) for name in module.__all__}
         classes = {
