@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "bindings/transform_arrays.hpp"
+#include "kernels/paley.hpp"
 #include "runtime/float_mode.hpp"
+#include "runtime/huge_pages.hpp"
 #include "transform/strided.hpp"
 
 namespace assocmem::bindings {
@@ -119,6 +121,14 @@ void register_transform(py::module_& module) {
         .def(py::init(
             [](const Array<std::int8_t>& signs) { return Factor(view(signs), signs.shape(0)); }))
         .def_property_readonly("order", &Factor::order);
+    module.def("is_paley_order",
+               [](std::size_t order) { return PaleyMatrix::field_for(order) != 0; });
+    module.def("paley_signs", [](std::size_t order) {
+        const std::vector<std::int8_t> signs = paley_signs(order);
+        return Array<std::int8_t>(std::ssize(signs), signs.data());
+    });
+    module.def("advise_huge_pages",
+               [](py::array dense) { advise_huge_pages(dense.mutable_data(), dense.nbytes()); });
     module.def("check_out", [](const py::array& out, const std::vector<py::ssize_t>& shape,
                                const py::dtype& dtype) { check_out(out, shape, dtype); });
     module.def("transform_dense", &transform_dense);

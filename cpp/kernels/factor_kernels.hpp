@@ -21,9 +21,22 @@ struct SignedEntry {
     std::uint8_t negative;
 };
 
+// The term of the group that starts at input i. minus(j) is 1 if input j is subtracted, else 0.
+template <class Minus>
+constexpr SignedEntry term_for(std::size_t i, const Minus& minus) {
+    const unsigned a = minus(i), b = minus(i + 1), c = minus(i + 2), d = minus(i + 3);
+    const std::size_t entry = i / 4 % groups_per_pass * 8 | (a ^ c) << 2 | (c ^ d) << 1 | (a ^ b);
+    return {static_cast<std::uint8_t>(entry), static_cast<std::uint8_t>(a)};
+}
+
+// Paley's matrices of these orders are compiled in, which keeps their tables in registers.
+inline constexpr std::size_t compiled_orders[] = {12, 20, 24, 28};
+enum class Compiled { no, paley, paley_transposed };
+
 struct SignMatrix {
     std::size_t order;
     const SignedEntry* terms;  // by pass, then by output, then by group
+    Compiled compiled;
 };
 
 template <class T>

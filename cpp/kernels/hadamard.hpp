@@ -74,17 +74,17 @@ ASSOCMEM_INLINE Vector<T> difference(Vector<T> a, Vector<T> b) {
 }
 
 // The stages among each `radix` vectors.
-template <class T, std::size_t radix, std::size_t count>
+template <class T, std::size_t radix, bool first_fused = true, std::size_t count>
 ASSOCMEM_INLINE void vector_stages(Vector<T> (&x)[count]) {
     if constexpr (radix > 1) {
         constexpr std::size_t stride = radix / 2;
-        vector_stages<T, stride>(x);
+        vector_stages<T, stride, first_fused>(x);
         ASSOCMEM_UNROLL
         for (std::size_t pair = 0; pair < count / 2; ++pair) {
             const std::size_t i = pair / stride * radix + pair % stride;
             const Vector<T> a = x[i], b = x[i + stride];
             x[i] = a + b;
-            x[i + stride] = difference<T>(a, b);
+            x[i + stride] = first_fused || stride > 1 ? difference<T>(a, b) : a - b;
         }
     }
 }
@@ -96,17 +96,24 @@ ASSOCMEM_INLINE std::size_t optimisation_barrier(std::size_t at, std::size_t str
     return at;
 }
 
+template <class V, std::size_t count, class Read>
+ASSOCMEM_INLINE void read_vectors(V (&x)[count], std::size_t at, std::size_t stride,
+                                  const Read& read) {
+    at = optimisation_barrier(at, stride);
+    ASSOCMEM_UNROLL
+    for (std::size_t i = 0; i < count; ++i, at = optimisation_barrier(at + stride, stride)) {
+        x[i] = in_register(read(at));
+    }
+}
+
 // Reads `count` vectors that lie `stride` apart, runs the stages inside each and then those among
 // each `radix` of them, and writes them.
 template <class T, std::size_t radix, std::size_t count = radix, class Read, class Write>
 ASSOCMEM_INLINE void butterflies(std::size_t at, std::size_t stride, std::size_t lane_strides,
                                  const Read& read, const Write& write) {
     Vector<T> x[count];
-    std::size_t from = optimisation_barrier(at, stride), to = optimisation_barrier(at, stride);
-    ASSOCMEM_UNROLL
-    for (std::size_t i = 0; i < count; ++i, from = optimisation_barrier(from + stride, stride)) {
-        x[i] = in_register(read(from));
-    }
+    read_vectors(x, at, stride, read);
+    std::size_t to = optimisation_barrier(at, stride);
     lane_stages<T>(x, lane_strides);
     vector_stages<T, radix>(x);
     ASSOCMEM_UNROLL
@@ -114,44 +121,81 @@ ASSOCMEM_INLINE void butterflies(std::size_t at, std::size_t stride, std::size_t
         write(to, x[i]);
 }
 
-// Transforms a row whose `length` is a power of two above max_radix * lanes<T>.
-//
-// read(i) gives the input vector at element i, and write(i, vector) takes the output; each is
-// called once for every vector. `work` holds `length` elements, and may be where they read or
-// write.
-template <class T, class Read, class Write, class Passes>
-ASSOCMEM_INLINE void long_hadamard(T* work, std::size_t length, const Read& read,
-                                   const Write& write, Passes& passes) {
-    const std::size_t vectors = length / lanes<T>;
-    const auto get = [work](std::size_t at) ASSOCMEM_INLINE_LAMBDA { return load(work + at); };
-    const auto put = [work](std::size_t at, Vector<T> x)
-                         ASSOCMEM_INLINE_LAMBDA { store(work + at, x); };
+// The same without lane stages. So few operations keep the stores busy, which share the register
+// ports of a multiply-add, and the last stage subtracts without one.
+template <class T, std::size_t radix, class Read, class Write>
+ASSOCMEM_INLINE void outer_butterflies(std::size_t at, std::size_t stride, const Read& read,
+                                       const Write& write) {
+    Vector<T> x[radix];
+    read_vectors(x, at, stride, read);
+    vector_stages<T, radix / 2>(x);
+    at = optimisation_barrier(at, stride);
+    ASSOCMEM_UNROLL
+    for (std::size_t i = 0; i < radix / 2; ++i, at = optimisation_barrier(at + stride, stride)) {
+        write(at, x[i] + x[i + radix / 2]);
+        write(at + radix / 2 * stride, x[i] - x[i + radix / 2]);
+    }
+}
 
-    // The first pass has the lane stages to do, so the later ones take as many stages as they can.
-    const bool near = vectors <= max_radix * max_radix;
-    std::size_t first_radix = vectors / (near ? max_radix : far_radix);
-    while (first_radix > max_radix) first_radix /= far_radix;
-    with_constant<2, max_radix>(first_radix, [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t at = 0; at < length; at += max_radix * lanes<T>) {
-            passes.progress(max_radix * lanes<T>);
-            butterflies<T, radix, max_radix>(at, lanes<T>, passes.lane_strides, read, put);
-        }
-    });
-    std::size_t stride = first_radix * lanes<T>;
-    for (; !near && far_radix * stride < length; stride *= far_radix) {
+// Reads and writes the vectors between the passes.
+template <class T>
+struct Workspace {
+    T* data;
+
+    ASSOCMEM_INLINE Vector<T> operator()(std::size_t at) const { return load(data + at); }
+    ASSOCMEM_INLINE void operator()(std::size_t at, Vector<T> x) const { store(data + at, x); }
+};
+
+// The radices of a row of more than max_radix vectors. The first pass has the lane stages to do, so
+// the later ones take as many stages as they can.
+constexpr std::size_t last_radix(std::size_t vectors) {
+    return vectors <= max_radix * max_radix ? max_radix : far_radix;
+}
+
+constexpr std::size_t first_radix(std::size_t vectors) {
+    std::size_t radix = vectors / last_radix(vectors);
+    while (radix > max_radix) radix /= far_radix;
+    return radix;
+}
+
+// The passes between the first and the last, if there are any.
+template <class T>
+ASSOCMEM_INLINE void middle_passes(Workspace<T> work, std::size_t length) {
+    const std::size_t vectors = length / lanes<T>, end = length / last_radix(vectors);
+    for (std::size_t stride = first_radix(vectors) * lanes<T>; stride < end; stride *= far_radix) {
         for (std::size_t group = 0; group < length; group += far_radix * stride) {
             for (std::size_t at = group; at < group + stride; at += lanes<T>) {
-                butterflies<T, far_radix>(at, stride, 0, get, put);
+                outer_butterflies<T, far_radix>(at, stride, work, work);
             }
         }
     }
-    const auto last_pass = [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
-        for (std::size_t at = 0; at < stride; at += lanes<T>) {
-            passes.progress(radix * lanes<T>);
-            butterflies<T, radix>(at, stride, 0, get, write);
+}
+
+// Transforms a row whose `length` is a power of two above max_radix * lanes<T>.
+//
+// read(i) gives the input vector at element i, and write(i, vector) takes the output; each is
+// called once for every vector. `data` holds `length` elements, and may be where they read or
+// write.
+template <class T, class Read, class Write, class Passes>
+ASSOCMEM_INLINE void long_hadamard(T* data, std::size_t length, const Read& read,
+                                   const Write& write, Passes& passes) {
+    const std::size_t vectors = length / lanes<T>;
+    const Workspace<T> work{data};
+    with_constant<2, max_radix>(first_radix(vectors), [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+        for (std::size_t at = 0; at < length; at += max_radix * lanes<T>) {
+            passes.progress(max_radix * lanes<T>);
+            butterflies<T, radix, max_radix>(at, lanes<T>, passes.lane_strides, read, work);
         }
-    };
-    with_constant<far_radix, max_radix>(near ? max_radix : far_radix, last_pass);
+    });
+    middle_passes(work, length);
+    with_constant<far_radix, max_radix>(
+        last_radix(vectors), [&](auto radix) ASSOCMEM_INLINE_LAMBDA {
+            const std::size_t stride = length / radix;
+            for (std::size_t at = 0; at < stride; at += lanes<T>) {
+                passes.progress(radix * lanes<T>);
+                outer_butterflies<T, radix>(at, stride, work, write);
+            }
+        });
 }
 
 // The same for any power of two from lanes<T> up.

@@ -42,9 +42,51 @@ void narrow(const float* source, std::size_t count, Half* destination) {
             [](const float* from, Half* to) { store_narrowed(to, load(from)); });
 }
 
+// Rows of `radix` vectors, several at a time. The first stage pairs the even elements with the odd
+// ones, after which each kind is a row of half the length. Returns the rows done.
+template <std::size_t radix>
+std::size_t transform_even_odd(const Rows<BFloat16> rows, float scale, Lookahead& ahead) {
+    constexpr std::size_t pairs = radix < 8 ? 4 : radix / 2, pair = 2 * lanes<float>;
+    const std::size_t done = rows.count - rows.count % (2 * pairs / radix);
+    const bool scaled = scale != 1;
+    PacedPasses<BFloat16> passes(ahead);
+    for (std::size_t at = 0; at < done * rows.stride; at += pairs * pair) {
+        Vector<float> x[2 * pairs];
+        passes.progress(2 * pairs * pair);
+        ASSOCMEM_UNROLL
+        for (std::size_t i = 0; i < pairs; ++i) {
+            Vector<float> even, odd;
+            load_even_odd(rows.source + at + i * pair, even, odd);
+            x[i] = even + odd;
+            x[pairs + i] = even - odd;
+        }
+        lane_stages<float>(x, PlainPasses::lane_strides);
+        vector_stages<float, radix / 2>(x);
+        if (scaled) {
+            ASSOCMEM_UNROLL
+            for (Vector<float>& vector : x) vector *= scale;
+        }
+        ASSOCMEM_UNROLL
+        for (std::size_t i = 0; i < pairs; ++i) {
+            store_even_odd(rows.destination + at + i * pair, x[i], x[pairs + i]);
+        }
+    }
+    return done;
+}
+
 template <class Half>
 void transform(const Rows<Half>& rows, float scale, Lookahead& ahead) {
-    transform_rows<float, HalfVector<Half>>(rows, 1, scale, ahead);
+    const std::size_t length = rows.stride, vectors = length / lanes<float>;
+    std::size_t done = 0;
+    if constexpr (std::is_same_v<Half, BFloat16>) {
+        if (vectors >= 2 && vectors <= max_radix) {
+            with_constant<2, max_radix>(
+                vectors, [&](auto radix) { done = transform_even_odd<radix>(rows, scale, ahead); });
+        }
+    }
+    const Rows<Half> rest{rows.source + done * length, rows.destination + done * length,
+                          rows.count - done, length};
+    transform_rows<float, HalfVector<Half>>(rest, 1, scale, ahead);
 }
 
 template <class Half>

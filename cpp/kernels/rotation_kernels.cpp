@@ -68,10 +68,12 @@ template <class T, bool forward, bool interleaved = false>
 void transform(const Rows<T>& rows, std::size_t items, const T* diagonal, Lookahead& ahead) {
     constexpr std::size_t item = interleaved ? lanes<T> : 1;
     const std::size_t length = items * item;
+    // Interleaved rows with shorter windows have kernels of their own.
     if (length <= max_radix * lanes<T>) {
-        return with_constant<item, max_radix * lanes<T>>(length, [&](auto constant) {
-            transform_short<T, forward, constant, interleaved>(rows, diagonal, ahead);
-        });
+        return with_constant<interleaved ? max_radix * item : 1, max_radix * lanes<T>>(
+            length, [&](auto constant) {
+                transform_short<T, forward, constant, interleaved>(rows, diagonal, ahead);
+            });
     }
     alignas(vector_bytes) T spare[max_row_bytes / sizeof(T)];
     PacedPasses<T> passes(ahead, interleaved ? 0 : PlainPasses::lane_strides);

@@ -12,7 +12,7 @@ void outer_stages_of(const Rows<T> rows, std::size_t width, T scale, Lookahead& 
         const auto combine = [&](std::size_t at, auto access) ASSOCMEM_INLINE_LAMBDA {
             const ScaledRow<T, decltype(access)> row{rows.source, rows.destination, scale, access};
             passes.progress(radix * lanes<T>);
-            butterflies<T, radix>(start + at, rows.stride / radix, 0, row, row);
+            outer_butterflies<T, radix>(start + at, rows.stride / radix, row, row);
         };
         for_vectors(rows.destination + start, width, combine);
     }

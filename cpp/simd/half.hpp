@@ -34,26 +34,52 @@ ASSOCMEM_INLINE Vector<float> load_widened(const BFloat16* source) {
 #endif
 }
 
-// A NaN must have nothing in its low 16 bits, as holds for all that is computed from bfloat16.
-ASSOCMEM_INLINE void store_narrowed(BFloat16* destination, Vector<float> x) {
+// Leaves the nearest bfloat16 in the upper half of each lane. A NaN must have nothing in its lower
+// half, as holds for all that is computed from bfloat16.
+ASSOCMEM_INLINE FloatBits rounded_to_upper(Vector<float> x) {
     const auto bits = reinterpret_cast<FloatBits>(x);
+    return bits + 0x7fff + (bits >> 16 & 1);
+}
+
+ASSOCMEM_INLINE void store_narrowed(BFloat16* destination, Vector<float> x) {
+    const FloatBits rounded = rounded_to_upper(x);
 #if defined(__AVX512F__)
-    const auto odd = _mm512_test_epi32_mask(_mm512_castps_si512(x), _mm512_set1_epi32(0x10000));
-    const auto down = reinterpret_cast<__m512i>(bits + 0x7fff);
-    const __m512i rounded =
-        _mm512_mask_add_epi32(down, odd, _mm512_castps_si512(x), _mm512_set1_epi32(0x8000));
     const auto upper = from_lanes<std::uint16_t>([](std::size_t lane) { return 2 * lane + 1; });
-    const __m512i packed = _mm512_permutexvar_epi16(reinterpret_cast<__m512i>(upper), rounded);
+    const __m512i packed = _mm512_permutexvar_epi16(reinterpret_cast<__m512i>(upper),
+                                                    reinterpret_cast<__m512i>(rounded));
     __builtin_memcpy(destination, &packed, sizeof(HalfBits));
-#else
-    const FloatBits rounded = bits + 0x7fff + (bits >> 16 & 1);
-#if defined(__AVX2__)
+#elif defined(__AVX2__)
     const __m256i upper = _mm256_set1_epi64x(0x0f0e0b0a07060302);
     const __m256i packed = _mm256_shuffle_epi8(reinterpret_cast<__m256i>(rounded), upper);
     store(destination, _mm256_castsi256_si128(_mm256_permute4x64_epi64(packed, 0x08)));
 #else
     store(destination, __builtin_convertvector(rounded >> 16, HalfBits));
 #endif
+}
+
+// Twice as many at once, with the even elements in one vector and the odd ones in another. That
+// needs no shuffles across the vector, and lets one rounding serve both.
+ASSOCMEM_INLINE void load_even_odd(const BFloat16* source, Vector<float>& even,
+                                   Vector<float>& odd) {
+    const FloatBits pairs = load(reinterpret_cast<const std::uint32_t*>(source));
+    even = reinterpret_cast<Vector<float>>(pairs << 16);
+    odd = reinterpret_cast<Vector<float>>(pairs & 0xffff0000);
+}
+
+ASSOCMEM_INLINE void store_even_odd(BFloat16* destination, Vector<float> even, Vector<float> odd) {
+#if defined(__AVX512F__)
+    const __m512i a = _mm512_castps_si512(even), b = _mm512_castps_si512(odd);
+    const auto swap = reinterpret_cast<__m512i>(from_lanes<std::uint32_t>(
+        [](std::size_t lane) { return 0x01000302 + 0x04040404 * (lane % 4); }));
+    const __m512i kept = _mm512_mask_shuffle_epi8(b, 0x3333333333333333, a, swap);
+    const __m512i lost = _mm512_mask_shuffle_epi8(a, 0xcccccccccccccccc, b, swap);
+    // An odd `kept` turns a tie into more than half.
+    const __m512i one = _mm512_set1_epi16(1), half = _mm512_set1_epi16(-0x8000);
+    const __m512i broken = _mm512_ternarylogic_epi32(lost, kept, one, 0xf8);
+    store(destination,
+          _mm512_mask_add_epi16(kept, _mm512_cmpgt_epu16_mask(broken, half), kept, one));
+#else
+    store(destination, rounded_to_upper(even) >> 16 | (rounded_to_upper(odd) & 0xffff0000));
 #endif
 }
 

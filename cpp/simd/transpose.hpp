@@ -6,23 +6,49 @@
 namespace assocmem {
 namespace {
 
-// Swaps the two blocks off the diagonal in each square of 2 * block lanes, and so on down to 1.
-template <class T, std::size_t block, std::size_t... lane>
-ASSOCMEM_INLINE void swap_blocks(Vector<T> (&x)[lanes<T>], std::index_sequence<lane...> all) {
-    ASSOCMEM_UNROLL
-    for (std::size_t pair = 0; pair < lanes<T> / 2; ++pair) {
-        const std::size_t i = pair / block * 2 * block + pair % block;
-        const Vector<T> a = x[i], b = x[i + block];
-        x[i] = __builtin_shufflevector(a, b, (lane & block ? lanes<T> + lane - block : lane)...);
-        x[i + block] =
-            __builtin_shufflevector(a, b, (lane & block ? lanes<T> + lane : lane + block)...);
-    }
-    if constexpr (block > 1) swap_blocks<T, block / 2>(x, all);
+// A square is transposed by perfect shuffles: of the lanes within each 16-byte cell, and then of
+// the cells. Every target has one instruction for each of these.
+template <class T>
+constexpr std::size_t cell_lanes = 16 / sizeof(T);
+
+// Alternates the lanes of a and b from the lower or upper half of each cell.
+template <class T, bool upper, std::size_t... lane>
+ASSOCMEM_INLINE Vector<T> zip_lanes(Vector<T> a, Vector<T> b,
+                                    std::index_sequence<lane...> /*all*/) {
+    constexpr std::size_t n = cell_lanes<T>;
+    return __builtin_shufflevector(
+        a, b, (lane % 2 * lanes<T> + lane / n * n + (upper * n + lane % n) / 2)...);
+}
+
+// The even or odd cells of a, and then those of b.
+template <class T, bool odd, std::size_t... lane>
+ASSOCMEM_INLINE Vector<T> unzip_cells(Vector<T> a, Vector<T> b,
+                                      std::index_sequence<lane...> /*all*/) {
+    constexpr std::size_t n = cell_lanes<T>;
+    return __builtin_shufflevector(a, b, ((lane / n * 2 + odd) * n + lane % n)...);
 }
 
 template <class T>
 ASSOCMEM_INLINE void transpose_square(Vector<T> (&x)[lanes<T>]) {
-    swap_blocks<T, lanes<T> / 2>(x, std::make_index_sequence<lanes<T>>{});
+    constexpr std::size_t n = cell_lanes<T>, half = lanes<T> / 2;
+    constexpr std::make_index_sequence<lanes<T>> all;
+    unrolled<__builtin_ctz(lanes<T>)>([&](auto level) ASSOCMEM_INLINE_LAMBDA {
+        Vector<T> y[lanes<T>];
+        ASSOCMEM_UNROLL
+        for (std::size_t pair = 0; pair < half; ++pair) {
+            if constexpr (std::size_t{1} << level < n) {
+                const std::size_t i = pair / (n / 2) * n + pair % (n / 2);
+                y[2 * pair] = zip_lanes<T, false>(x[i], x[i + n / 2], all);
+                y[2 * pair + 1] = zip_lanes<T, true>(x[i], x[i + n / 2], all);
+            } else {
+                const std::size_t i = pair / n * 2 * n + pair % n;
+                y[pair] = unzip_cells<T, false>(x[i], x[i + n], all);
+                y[half + pair] = unzip_cells<T, true>(x[i], x[i + n], all);
+            }
+        }
+        ASSOCMEM_UNROLL
+        for (std::size_t i = 0; i < lanes<T>; ++i) x[i] = y[i];
+    });
 }
 
 // Transposes each square of `side` x `side` bits: in every run of `side` bits of a lane, bit j of

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <type_traits>
 
+#include "kernels/paley.hpp"
 #include "kernels/transpose_kernels.hpp"
 #include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
@@ -101,6 +102,16 @@ void transform_long(const T* source, T* destination, const AxisShape& shape, con
 
 }  // namespace
 
+std::vector<std::int8_t> paley_signs(std::size_t order) {
+    if (PaleyMatrix::field_for(order) == 0) return {};
+    const PaleyMatrix matrix(order);
+    std::vector<std::int8_t> signs(order * order);
+    for (std::size_t i = 0; i < signs.size(); ++i) {
+        signs[i] = static_cast<std::int8_t>(matrix(i / order, i % order));
+    }
+    return signs;
+}
+
 Factor::Factor(std::span<const std::int8_t> signs, std::size_t order) : order_(order) {
     if (order == 0 || (order > 2 && order % 4 != 0) || signs.size() != order * order) {
         throw std::invalid_argument("factor must be square, of order 1, 2 or a multiple of 4");
@@ -111,13 +122,17 @@ Factor::Factor(std::span<const std::int8_t> signs, std::size_t order) : order_(o
             const auto minus = [&](std::size_t input) {
                 return input < order && signs[output * order + input] < 0 ? 1U : 0U;
             };
-            for (std::size_t i = first; i < end; i += 4) {
-                const unsigned a = minus(i), b = minus(i + 1), c = minus(i + 2), d = minus(i + 3);
-                const std::size_t entry = 2 * (i - first) | (a ^ c) << 2 | (c ^ d) << 1 | (a ^ b);
-                terms_.push_back({static_cast<std::uint8_t>(entry), static_cast<std::uint8_t>(a)});
-            }
+            for (std::size_t i = first; i < end; i += 4) terms_.push_back(term_for(i, minus));
         }
     }
+    if (std::ranges::count(compiled_orders, order) == 0) return;
+    const std::vector<std::int8_t> paley = paley_signs(order);
+    bool transposed = true;
+    for (std::size_t i = 0; i < signs.size(); ++i) {
+        transposed &= signs[i] == paley[i % order * order + i / order];
+    }
+    if (transposed) compiled_ = Compiled::paley_transposed;
+    if (std::ranges::equal(signs, paley)) compiled_ = Compiled::paley;
 }
 
 template <class T>

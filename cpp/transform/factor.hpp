@@ -12,6 +12,9 @@
 
 namespace assocmem {
 
+// The signs of Paley's matrix by rows, or none if he gives no matrix of this order.
+std::vector<std::int8_t> paley_signs(std::size_t order);
+
 class Factor {
   public:
     // Takes the signs of a square matrix by rows. Throws std::invalid_argument unless `order` is
@@ -19,11 +22,12 @@ class Factor {
     Factor(std::span<const std::int8_t> signs, std::size_t order);
 
     std::size_t order() const { return order_; }
-    SignMatrix matrix() const { return {order_, terms_.data()}; }
+    SignMatrix matrix() const { return {order_, terms_.data(), compiled_}; }
 
   private:
     std::size_t order_;
     std::vector<SignedEntry> terms_;
+    Compiled compiled_ = Compiled::no;
 };
 
 // Like the plain `fwht`, for a length that is the factor's order times a power of two. Sylvester's

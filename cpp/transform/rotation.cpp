@@ -10,6 +10,7 @@
 #include <string>
 
 #include "kernels/rotation_kernels.hpp"
+#include "kernels/rotation_small_kernels.hpp"
 #include "kernels/transpose_kernels.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
@@ -20,8 +21,6 @@
 namespace assocmem {
 namespace {
 
-constexpr std::size_t rounds = 3;
-constexpr std::size_t signs_per_draw = 64;
 // All steps run on one batch of rows while it is in the first-level cache.
 constexpr std::size_t batch_bytes = std::size_t{8} << 10;
 constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
@@ -42,6 +41,12 @@ std::size_t rows_to_interleave(std::size_t dim, std::size_t count) {
     const std::size_t lanes = transposer<T>().side;
     if (count < lanes / 2) return 1;
     return dim < lanes * lanes && (dim < lanes || !std::has_single_bit(dim)) && dim > 1 ? lanes : 1;
+}
+
+// Fetches the rows after these during so many transforms of them.
+template <class T>
+Lookahead next_batch(const Rows<T>& rows, std::size_t transforms = rotation_rounds) {
+    return look_ahead(rows, rows.count * rows.stride * sizeof(T), 2 * transforms);
 }
 
 // H D, or D H, on a window that is too long for one kernel.
@@ -67,7 +72,7 @@ Rotation::Rotation(std::size_t dim, std::uint64_t seed, std::size_t block)
         table_size_ += round_up(steps_.back().signs(), signs_per_draw);
     };
     const std::size_t window = std::bit_floor(block);
-    for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t round = 0; round < rotation_rounds; ++round) {
         // The two windows may share as little as one element: the crossing evens them out.
         if (window < block && round > 0) add(true, 0, block);
         add(false, 0, window);
@@ -136,7 +141,7 @@ void Rotation::run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahea
 // Gives each lane an equal share of the rows, which is transposed as one long row so that the
 // squares are full however short the rows are. The rows left over make one more group.
 template <class T>
-void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const {
+void Rotation::run_interleaved(const Rows<T>& rows, bool forward) const {
     const auto& [lanes, transpose] = transposer<T>();
     const std::size_t share = rows.count / lanes * block_, rest = rows.count % lanes;
     const std::size_t group = lanes * block_, end = lanes * share;
@@ -146,8 +151,14 @@ void Rotation::run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahea
         std::fill_n(&work[end], group, T{0});
         transpose(rows.source + end, block_, rest, block_, &work[end], lanes);
     }
-    run_steps<T>({work.data(), work.data(), ceil_div(rows.count, lanes), group}, lanes, forward,
-                 ahead);
+    const std::size_t groups = ceil_div(rows.count, lanes);
+    const SmallRotations<T>& fused = kernels<SmallRotationKernels>();
+    if (block_ <= fused.max_dim) {
+        Lookahead ahead = next_batch(rows, 1);
+        fused.rotate(work.data(), groups, block_, table<T>(), forward, ahead);
+    } else {
+        run_steps<T>({work.data(), work.data(), groups, group}, lanes, forward, next_batch(rows));
+    }
     if (share > 0) transpose(work.data(), lanes, share, lanes, rows.destination, share);
     if (rest > 0) transpose(&work[end], lanes, block_, rest, rows.destination + end, block_);
 }
@@ -164,8 +175,8 @@ void Rotation::map_blocks(const T* source, T* destination, std::size_t count, bo
         for (std::size_t row = begin; row < end; row += batch) {
             const std::size_t at = row * block_;
             const Rows<T> rows{source + at, destination + at, std::min(batch, end - row), block_};
-            const Lookahead ahead = look_ahead(rows, rows.count * bytes, 2 * rounds);
-            lanes > 1 ? run_interleaved(rows, forward, ahead) : run_steps(rows, 1, forward, ahead);
+            lanes > 1 ? run_interleaved(rows, forward)
+                      : run_steps(rows, 1, forward, next_batch(rows));
         }
     });
 }

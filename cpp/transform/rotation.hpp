@@ -53,7 +53,7 @@ class Rotation {
     template <class T>
     const T* table() const;
     template <class T>
-    void run_interleaved(const Rows<T>& rows, bool forward, Lookahead ahead) const;
+    void run_interleaved(const Rows<T>& rows, bool forward) const;
     template <class T>
     void run_steps(Rows<T> rows, std::size_t lanes, bool forward, Lookahead ahead) const;
 

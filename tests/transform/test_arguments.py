@@ -62,9 +62,10 @@ def test_a_strided_view_in_place_leaves_its_gaps_alone(shape, dtype, rng):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of resident memory")
 def test_in_place_takes_under_a_megabyte_a_thread():
     code = """
-        import pathlib, re
+        import pathlib
         def peak():
-            return int(re.search(r"VmHWM:\\s+(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+            status = pathlib.Path("/proc/self/status").read_text()
+            return int(status.split("VmHWM:")[1].split()[0])
         memory = np.ones(2**21)
         for shape in [(-1, 1), (1024, -1)]:
             for x in [memory.reshape(shape)[view] for view in np.s_[:, ::2, ::-1]]:

@@ -6,13 +6,15 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from assocmem import _core
-from assocmem._inputs.arrays import Array
+from assocmem._inputs.arrays import Array, as_array
 from assocmem._inputs.blocks import blocks
+from assocmem._inputs.columns import is_table
 from assocmem._inputs.scalars import check_choice, check_float, check_int
 from assocmem.sklearn._inputs import (
     dense,
@@ -38,7 +40,7 @@ class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def fit(self, X: Any, y: Any = None) -> Any:
         """Draw the random map for samples as wide as `X`."""
         with restored_on_failure(self):
-            samples = validate_data(self, X, accept_sparse="csr")
+            samples = validate_data(self, _readable(X), accept_sparse="csr")
             self._draw(samples, np.random.RandomState(draw_seed(self.random_state)))
         return self
 
@@ -46,7 +48,9 @@ class _RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """Return ``(n_samples, n_components)`` features: float32 for float32, else float64."""
         check_is_fitted(self)
         # The core notices NaN and infinity, which saves a pass over the samples.
-        samples = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False, reset=False)
+        samples = validate_data(
+            self, _readable(X), accept_sparse="csr", ensure_all_finite=False, reset=False
+        )
         return self._features(samples)
 
     def _features(self, samples: Any) -> Array:
@@ -148,7 +152,7 @@ class HadamardRandomProjection(_RandomFeatures):
         array([[1., 2., 3.]])
         """
         check_is_fitted(self)
-        features = check_array(X, accept_sparse="csr", input_name="X")
+        features = check_array(_readable(X), accept_sparse="csr", input_name="X")
         width, components = self.n_features_in_, self.n_components_
         if features.shape[1] != components:
             raise ValueError(
@@ -240,6 +244,12 @@ class FastfoodSampler(_RandomFeatures):
         self._phases = random.uniform(size=padded)
         self._amplitude = math.sqrt(2 / components)
         self._n_features_out = components
+
+
+def _readable(X: Any) -> Any:
+    """Return `X` for scikit-learn to validate, which knows sparse matrices and named columns."""
+    kept = issparse(X) or (is_table(X) and not isinstance(X, np.ndarray))
+    return X if kept else as_array(X, "X")
 
 
 def _scaled_gamma(samples: Any) -> float:

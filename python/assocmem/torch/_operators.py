@@ -20,13 +20,20 @@ _library = torch.library.Library("assocmem", "DEF")
 
 
 def _as_array(x: Tensor) -> Array:
-    if x.dtype is torch.bfloat16:
-        return x.detach().view(torch.int16).numpy().view(BFLOAT16)
-    return x.detach().numpy()
+    x = x.detach() if x.requires_grad else x
+    array: Array = (x.view(torch.int16) if x.dtype is torch.bfloat16 else x).numpy()
+    return array.view(BFLOAT16) if x.dtype is torch.bfloat16 else array
 
 
-def _new_result(x: Tensor, *_: Any) -> Tensor:
+def _empty_result(x: Tensor, *_: Any) -> Tensor:
     return torch.empty_like(x, memory_format=torch.contiguous_format)
+
+
+def _new_result(x: Tensor) -> tuple[Tensor, Array]:
+    result = _empty_result(x)
+    array = _as_array(result)
+    _core.advise_huge_pages(array)  # as NumPy does: the page faults would outlast the transform
+    return result, array
 
 
 def _hadamard(
@@ -40,8 +47,8 @@ def _hadamard(
 ) -> Tensor:
     factor = order if matrix is None else _as_array(matrix)
     block, native = plan(x.shape[dim], block, factor, transposed, "the length of the dimension")
-    result = _new_result(x)
-    _core.transform_strided(_as_array(x), _as_array(result), dim, block, native, power, 0)
+    result, array = _new_result(x)
+    _core.transform_strided(_as_array(x), array, dim, block, native, power, 0)
     return result
 
 
@@ -50,9 +57,9 @@ _rotation_of = functools.lru_cache(maxsize=256)(_core.Rotation)
 
 
 def _rotate(x: Tensor, dim: int, transposed: bool, block: int, signed_seed: int) -> Tensor:
-    result = _new_result(x)
+    result, array = _new_result(x)
     rotation = _rotation_of(x.shape[dim], signed_seed % 2**64, block)
-    rotation.rotate_strided(_as_array(x), _as_array(result), dim, not transposed)
+    rotation.rotate_strided(_as_array(x), array, dim, not transposed)
     return result
 
 
@@ -119,7 +126,7 @@ def _register(name: str, kernel: Any, rest: str) -> Any:
     _library.impl(name, kernel, "CPU")
     operator = getattr(torch.ops.assocmem, name).default
     save = functools.partial(_save, operator)
-    torch.library.register_fake(operator, _new_result, lib=_library)
+    torch.library.register_fake(operator, _empty_result, lib=_library)
     torch.library.register_autograd(operator, _backward, setup_context=save, lib=_library)
     torch.library.register_vmap(operator, functools.partial(_batched, operator), lib=_library)
     return operator

@@ -8,7 +8,6 @@ import numpy as np
 from assocmem import _core
 from assocmem._inputs.arrays import as_numbers
 from assocmem._inputs.scalars import check_int
-from assocmem.transform._paley import hadamard_matrix, paley_field
 
 MAX_BUILT_ORDER = 1024
 MAX_GIVEN_ORDER = 4096
@@ -63,7 +62,7 @@ def _fitting_factor(length: int) -> str:
     """Name the least order that Paley gives and `length` is a power of two times, if any."""
     order = length // (length & -length or 1)
     while 1 < order <= min(length, MAX_BUILT_ORDER):
-        if paley_field(order):
+        if _core.is_paley_order(order):
             return f"; factor={order} fits this length"
         order *= 2
     return ""
@@ -78,7 +77,7 @@ def _built_factor(order: int, transposed: bool) -> _core.HadamardFactor | None:
     if order.bit_count() == 1:
         return None
     base = order
-    while not paley_field(base):
+    while not _core.is_paley_order(base):
         if base % 8:
             raise ValueError(
                 f"factor must be an order that Paley's constructions give, such as 12, 20, 28 or "
@@ -86,7 +85,7 @@ def _built_factor(order: int, transposed: bool) -> _core.HadamardFactor | None:
                 + ("no Hadamard matrix has that order" if order % 4 else "pass the matrix itself")
             )
         base //= 2
-    matrix = hadamard_matrix(base)
+    matrix = _core.paley_signs(base).reshape(base, base)
     return _core.HadamardFactor(matrix.T if transposed else matrix)
 
 
