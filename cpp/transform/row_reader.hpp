@@ -1,3 +1,0 @@
-#pragma once
-
-#include "inputs/row_reader.hpp"
