@@ -10,6 +10,7 @@ import random
 import signal
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -95,6 +96,16 @@ def test_a_mapped_object_never_changes_its_file(memory, tmp_path):
     assert contents(am.load(tmp_path / "file")) == contents(memory)
     first.save(tmp_path / "file")
     assert contents(second) == contents(memory)
+
+
+@pytest.mark.parametrize(("mmap", "copies"), [(False, 1), (True, 0)])
+def test_loading_makes_no_spare_copy(memory, tmp_path, mmap, copies):
+    memory.save(tmp_path / "file")
+    tracemalloc.start()
+    am.load(tmp_path / "file", mmap=mmap)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak / memory.weights.nbytes == pytest.approx(copies, abs=0.1)
 
 
 def test_damage_is_found_in_a_mapped_array(memory, tmp_path):

@@ -9,8 +9,14 @@ from assocmem._inputs.arrays import Array
 ALIGNMENT = 64  # a cache line, as in cpp/runtime/storage.hpp
 
 
-class Unshared(np.ndarray[Any, Any]):
+class _Unshared(np.ndarray[Any, Any]):
     """Marks, as the `base` of an array, bytes that no object or caller uses yet."""
+
+
+def unshared(data: Array) -> Array:
+    """Mark bytes so that `adoptable` does not copy an array that is made on them."""
+    # NumPy skips a view when it sets a base, unless that view's own base is of another type.
+    return data.view(_Unshared).view(_Unshared)
 
 
 def aligned_bytes(count: int) -> Array:
@@ -24,7 +30,7 @@ def adoptable(array: Array) -> Array:
     base: Any = array
     while type(base) is np.ndarray:
         base = base.base
-    if isinstance(base, Unshared) and array.flags.carray and array.ctypes.data % ALIGNMENT == 0:
+    if isinstance(base, _Unshared) and array.flags.carray and array.ctypes.data % ALIGNMENT == 0:
         return array
     copy: Array = np.ndarray(array.shape, array.dtype, aligned_bytes(array.nbytes))
     copy[...] = array

@@ -12,7 +12,7 @@ from typing import IO
 import numpy as np
 
 from assocmem._inputs.arrays import Array
-from assocmem._storage.adoption import ALIGNMENT, Unshared, aligned_bytes
+from assocmem._storage.adoption import ALIGNMENT, aligned_bytes, unshared
 
 # A ZIP member's local header: fixed fields, then the lengths of its name and its extra fields.
 _LOCAL_HEADER = struct.Struct("<26xHH")
@@ -124,6 +124,6 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, pages: Array
             data = aligned_bytes(count)
             for start in range(0, count, _READ_BYTES):
                 data.data[start : start + _READ_BYTES] = stream.read(_READ_BYTES)
-    array: Array = np.ndarray(shape, dtype, data.view(Unshared), order="F" if column_major else "C")
+    array: Array = np.ndarray(shape, dtype, unshared(data), order="F" if column_major else "C")
     # The members of a 0.1.0 file start anywhere.
     return np.require(array, dtype.newbyteorder("="), "A")
