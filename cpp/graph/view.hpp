@@ -15,6 +15,10 @@ class View {
     Id find(Label label) const { return store_.nodes.find(label); }
     Label label(Id node) const { return store_.nodes.label(node); }
     std::size_t id_bound() const { return store_.nodes.id_bound(); }
+    std::size_t num_nodes() const { return store_.nodes.size(); }
+
+    // May list ids that are free, too.
+    std::span<const Id> oldest_first(AgeOrder& order) const { return store_.nodes.update(order); }
     bool is_older(Id node, Id other) const { return store_.nodes.is_older(node, other); }
 
     // Oldest edge first.
@@ -22,6 +26,10 @@ class View {
     const Adjacency::Row& row(Id node) const { return adjacency_.row(node); }
     Id degree(Id node) const { return row(node).size; }
     double strength(Id node) const { return row(node).strength; }
+    bool is_stronger(Id node, Id other) const {
+        return strength(node) == strength(other) ? is_older(node, other)
+                                                 : strength(node) > strength(other);
+    }
     const StrengthIndex& by_strength() const { return adjacency_.by_strength(); }
     double mass(Id node) const { return store_.nodes[node].mass; }
 

@@ -15,18 +15,11 @@ class ErrorBound {
     ErrorBound(const Push& push, const StrengthIndex& index) {
         // A node that is not reached yet lacks its share of the background.
         const double least = push.is_closed() ? 0 : std::abs(push.background());
-        std::array<Sums, octaves> bins{};
-        double highest = least;
-        for (const Visit& visit : push.visits()) {
-            const double excess = std::abs(visit.excess), density = excess / visit.strength;
-            Sums& bin = bins[octave_of(density)];
-            bin.excess += excess;
-            bin.strength += visit.strength;
-            highest = std::max(highest, density);
-        }
+        const auto& bins = push.histogram().bins;
+        const double highest = std::max(least, push.histogram().highest);
 
         std::vector<Line> lines{{highest, 0}};
-        Sums above{};
+        ExcessHistogram::Bin above{};
         for (unsigned octave = octave_of(highest); octave > octave_of(least); --octave) {
             if (bins[octave].excess == 0) continue;
             above.excess += bins[octave].excess;
@@ -55,11 +48,6 @@ class ErrorBound {
     double at(double strength) const { return by_octave_[octave_of(strength)].at(strength); }
 
   private:
-    struct Sums {
-        double excess;
-        double strength;
-    };
-
     struct Line {
         double density;
         double rest;

@@ -1,8 +1,20 @@
 #include "graph/pagerank/push.hpp"
 
-#include <array>
+#include <utility>
 
 namespace assocmem::graph {
+namespace {
+
+// About 4 log2(excess / degree), from the bits of both.
+int priority_of(double excess, double degree) {
+    return static_cast<int>(
+        (std::bit_cast<std::int64_t>(std::abs(excess)) - std::bit_cast<std::int64_t>(degree)) >>
+        50);
+}
+
+constexpr std::int16_t unreached = -32000;
+
+}  // namespace
 
 Push::Push(const Query& query, Workspace& workspace, bool accelerates)
     : query_(query),
@@ -12,152 +24,239 @@ Push::Push(const Query& query, Workspace& workspace, bool accelerates)
     const std::size_t nodes = query.graph.id_bound();
     space_.residuals.resize(nodes);
     space_.densities.resize(nodes);
-    space_.states.resize(nodes);
-    space_.reached.resize(nodes + 1);
-    space_.visits.clear();
-    space_.visits.reserve(query.seeds.size());
+    space_.positions.resize(nodes);
+    space_.found.resize(nodes + 1);
+    // Capacity costs no memory until it is used.
+    space_.visits.assign(1, {});
+    if (space_.visits.capacity() <= nodes) space_.visits.reserve(nodes + nodes / 2 + 1);
+    space_.expanded.clear();
     for (const auto [node, share] : query.seeds) {
-        space_.reached[reached_++] = node;
-        space_.states[node] = reached;
+        space_.found[found_++] = node;
+        space_.positions[node] = static_cast<Id>(found_);
         space_.residuals[node] = share;
+        total_ += share;
     }
-    // The best factor of successive over-relaxation, for the slowest walk that a graph can have.
-    const double onward = 1 - query.restart;
-    if (accelerates) relaxation_ = 1 + 0.7 * (2 / (1 + std::sqrt(1 - onward * onward)) - 1);
+    // Successive over-relaxation. Its best factor for the slowest walk that a graph can have is
+    // too much for one that mixes quickly.
+    const double onward = 1 - query.restart, best = 2 / (1 + std::sqrt(1 - onward * onward));
+    if (accelerates) relaxation_ = 1 + std::max(0.5, 1 - query.restart / 0.3) * (best - 1);
     survey();
 }
 
 Push::~Push() {
-    for (const Id node : std::span(space_.reached).first(reached_)) {
-        space_.residuals[node] = space_.densities[node] = 0;
-        space_.states[node] = 0;
-    }
+    const auto clear = [&](Id node) {
+        space_.residuals[node] = 0;
+        space_.positions[node] = space_.densities[node] = 0;
+    };
+    for (const Visit& visit : visits()) clear(visit.node);
+    for (const Id node : std::span(space_.found).first(found_)) clear(node);
 }
 
-void Push::run_round() {
-    select();
-    const View& graph = query_.graph;
-    const std::span<const Id> selected = space_.selected;
-    for (std::size_t index = 0; index < selected.size(); ++index) {
-        poll_at(index);
-        if (index + 12 < selected.size()) {
-            prefetch(&graph.row(space_.visits[selected[index + 12]].node));
-            const auto row = graph.neighbors(space_.visits[selected[index + 6]].node);
-            for (std::size_t entry = 0; entry < 32; entry += 8) prefetch(row.data() + entry);
-        }
-        push(space_.visits[selected[index]]);
+void Push::run_round(bool explores) {
+    const std::size_t nodes = query_.graph.num_nodes();
+    if (!visits_all_ && 5 * reached_ > 2 * nodes) visit_all();
+    is_sweeping_ = visits_all_ && 12 * work_ > total_degree_;
+
+    // Other components count in the volume, and so skew the background, until all is reached.
+    if (is_closed() && !std::exchange(has_own_volume_, true)) {
+        volume_ = 0;
+        for (const Visit& visit : visits()) volume_ += visit.is_expanded ? visit.strength : 0;
+        survey();
     }
+    explores = !is_closed() && (explores || total_excess_ < 0.02 * std::abs(total_));
+    const int least = least_priority();
+    Buffer<Id>& selected = space_.selected;
+    selected.resize(space_.visits.size());
+    std::size_t count = 0;
+    for (Id position = 1; position < selected.size(); ++position) {
+        const int priority = space_.priorities[position];
+        selected[count] = position;
+        count += (priority >= least) |
+                 (explores && priority != unreached && !space_.visits[position].is_expanded);
+    }
+    selected.resize(count);
+    push_selected();
+    if (!is_sweeping_) push_again(least);
     survey();
     poll_interrupt();
 }
 
-void Push::explore() {
-    for (const std::size_t limit = 2 * exploring_work_ + work_;
-         explored_ < reached_ && exploring_work_ < limit; ++explored_) {
-        poll_at(explored_);
-        const Id node = space_.reached[explored_];
-        if ((space_.states[node] & expanded) != 0) continue;
-        expand(node);
-        exploring_work_ += query_.graph.degree(node);
+void Push::admit_found() {
+    Buffer<Visit>& visits = space_.visits;
+    const std::size_t known = visits.size();
+    visits.resize(known + found_);
+    for (std::size_t index = 0; index < found_; ++index) {
+        if (index + 16 < found_) prefetch(&query_.graph.row(space_.found[index + 16]));
+        const Id node = space_.found[index];
+        const Adjacency::Row& row = query_.graph.row(node);
+        visits[known + index] = {node, row.size, false, row.strength, 0, 0};
     }
-    survey();
+    found_ = 0;
+}
+
+// From here on rows and residuals are read in order, and no push looks for new nodes.
+void Push::visit_all() {
+    const std::span<const Id> nodes = query_.graph.oldest_first(space_.age_order);
+    Buffer<Visit>& all = space_.spare;
+    Buffer<std::int16_t>& priorities = space_.spare_priorities;
+    priorities.resize(nodes.size() + 1);
+    all.clear();
+    if (all.capacity() <= nodes.size()) all.reserve(space_.visits.capacity());
+    all.resize(nodes.size() + 1);
+    all[0] = {};
+    Id count = 1;
+    for (const Id node : nodes) {
+        const Adjacency::Row& row = query_.graph.row(node);
+        if (row.strength == 0) continue;
+        all[count] = {node, row.size, false, row.strength, 0, 0};
+        priorities[count] = unreached;
+        space_.positions[node] = count++;
+    }
+    all.resize(count);
+    for (Id position = 1; position < space_.visits.size(); ++position) {
+        const Visit& visit = space_.visits[position];
+        priorities[space_.positions[visit.node]] = space_.priorities[position];
+        if (visit.is_expanded) all[space_.positions[visit.node]] = visit;
+    }
+    for (Id& position : space_.expanded) position = space_.positions[space_.visits[position].node];
+    space_.visits.swap(all);
+    space_.priorities.swap(priorities);
+    visits_all_ = true;
 }
 
 void Push::survey() {
-    Buffer<Visit>& visits = space_.visits;
-    const std::size_t known = visits.size();
-    visits.resize(reached_);
-    for (std::size_t index = known; index < reached_; ++index) {
-        const Id node = space_.reached[index];
-        const Adjacency::Row& row = query_.graph.row(node);
-        visits[index] = {node, row.size, row.strength, 0, 0};
-        total_degree_ += row.size;
-    }
-    double total = 0;
-    for (Visit& visit : visits) total += visit.excess = space_.residuals[visit.node];
-    const double background = background_ = accelerates_ ? total / volume_ : 0;
-    double total_excess = 0;
-    for (Visit& visit : visits) {
-        space_.densities[visit.node] = visit.excess / visit.strength;
-        visit.excess -= background * visit.strength;
-        total_excess += std::abs(visit.excess);
-    }
-    total_excess_ = total_excess;
-    if (accelerates_) noise_ = std::max(noise_, 1e-12 * std::abs(total) * (background != 0));
-}
-
-// Takes the nodes with at least about the mean excess for each edge, or the best of them if that
-// would be too much work.
-void Push::select() {
-    constexpr double theta = 0.5, growth = 3;
-    const std::span<const Visit> visits = space_.visits;
-    const auto budget = static_cast<std::size_t>(growth * work_) + 1000;
-    double least = theta * total_excess_ / static_cast<double>(total_degree_);
-    if (budget < total_degree_) {
-        // Quarters of octaves above the mean.
-        std::array<std::size_t, 96> degrees{};
-        const auto bin_of = [](double value) { return std::bit_cast<std::int64_t>(value) >> 50; };
-        const std::int64_t first = bin_of(least);
-        for (const Visit& visit : visits) {
-            const std::int64_t bin = bin_of(std::abs(visit.excess) / visit.degree) - first;
-            degrees[std::clamp<std::int64_t>(bin, 0, degrees.size() - 1)] += visit.degree;
+    admit_found();
+    const double background = background_ = accelerates_ ? total_ / volume_ : 0;
+    const std::span<Visit> visits = space_.visits;
+    space_.priorities.resize(visits.size());
+    std::int16_t* const priorities = space_.priorities.data();
+    const double* const residuals = space_.residuals.data();
+    std::uint32_t* const densities = space_.densities.data();
+    histogram_.bins = {};
+    double total = 0, total_excess = 0, highest = 0;
+    std::size_t reached = 0, total_degree = 0;
+    for (std::size_t position = 1; position < visits.size(); ++position) {
+        Visit& visit = visits[position];
+        const double residual = residuals[visit.node], strength = visit.strength;
+        visit.density = residual / strength;
+        densities[visit.node] = static_cast<std::uint32_t>(
+            (std::bit_cast<std::uint64_t>(visit.density) + (1U << 31)) >> 32);
+        if (!visit.is_reached()) {
+            priorities[position] = unreached;
+            continue;
         }
-        std::int64_t bin = degrees.size() - 1;
-        for (std::size_t sum = degrees[bin]; bin > 0 && sum < budget;) sum += degrees[--bin];
-        if (bin > 0) least = std::bit_cast<double>((first + bin) << 50) * (1 - 1e-15);
+        const double density = std::abs(visit.density - background), excess = density * strength;
+        priorities[position] = static_cast<std::int16_t>(priority_of(excess, visit.degree));
+        ExcessHistogram::Bin& bin = histogram_.bins[octave_of(density)];
+        bin.excess += excess;
+        bin.strength += strength;
+        highest = std::max(highest, density);
+        total += residual;
+        total_excess += excess;
+        total_degree += visit.degree;
+        ++reached;
     }
-    Buffer<Id>& selected = space_.selected;
-    selected.resize(visits.size() + 1);
-    std::size_t count = 0;
-    for (Id position = 0; position < visits.size(); ++position) {
-        selected[count] = position;
-        count += std::abs(visits[position].excess) >= least * visits[position].degree;
-    }
-    selected.resize(count);
+    histogram_.highest = highest;
+    total_ = total;
+    total_excess_ = total_excess;
+    total_degree_ = total_degree;
+    reached_ = reached;
+    // Subtracting the background has cost the probabilities their digits below this.
+    if (accelerates_) noise_ = std::max(noise_, 1e-12 * std::abs(total));
 }
 
-inline void Push::push(Visit& visit) {
+// About that of the mean excess for each edge, or more if that would be too much work.
+int Push::least_priority() const {
+    const int least = priority_of((is_sweeping_ ? 0.25 : 0.5) * total_excess_,
+                                  static_cast<double>(total_degree_));
+    const std::size_t budget = 5 * work_ / 2 + 1000;
+    if (budget >= total_degree_ || is_sweeping_) return least;
+    constexpr int last = 95;
+    std::array<std::size_t, last + 1> degrees{};
+    const std::size_t stride = 1 + space_.visits.size() / 4096;
+    for (std::size_t position = 1; position < space_.visits.size(); position += stride) {
+        degrees[std::clamp(space_.priorities[position] - least, 0, last)] +=
+            stride * space_.visits[position].degree;
+    }
+    int bin = last;
+    for (std::size_t sum = degrees[bin]; bin > 0 && sum < budget;) sum += degrees[--bin];
+    return least + bin;
+}
+
+[[gnu::always_inline]] inline void Push::push(Id position) {
+    const Visit visit = space_.visits[position];
     double* const residuals = space_.residuals.data();
-    // Little comes back from a first push, so over-relaxing that would only have to be undone.
+    // Little comes back from a first push near the cues, so over-relaxing would have to be undone.
     const double excess = residuals[visit.node] - background_ * visit.strength;
-    const double amount = visit.pushed == 0 ? excess : relaxation_ * excess;
+    const bool is_first = !visit.is_expanded;
+    const double amount = is_first && !is_sweeping_ ? excess : relaxation_ * excess;
     residuals[visit.node] -= amount;
-    visit.pushed += amount;
+    space_.visits[position].pushed += amount;
+    space_.visits[position].is_expanded = true;
+    total_ -= query_.restart * amount;
     work_ += visit.degree;
-    if ((space_.states[visit.node] & expanded) == 0) expand(visit.node);
-    if (query_.accuracy < finest_rounded_accuracy) return push_exactly(visit, amount);
+    expanded_ += is_first;
+
+    const std::span<const Neighbor> neighbors = query_.graph.neighbors(visit.node);
+    if (is_first && !is_sweeping_) space_.expanded.push_back(position);
+    if (is_first && !visits_all_) {
+        Id* const positions = space_.positions.data();
+        Id* const found = space_.found.data();
+        const auto known = static_cast<Id>(space_.visits.size());
+        auto count = static_cast<Id>(found_);
+        for (const Neighbor neighbor : neighbors) {
+            const Id before = positions[neighbor.node];
+            const Id is_new = (before == 0) & (neighbor.bits != 0);
+            positions[neighbor.node] = before + (-is_new & (known + count));
+            found[count] = neighbor.node;
+            count += is_new;
+        }
+        found_ = count;
+    }
+    if (query_.accuracy < finest_rounded_accuracy) return push_exactly(visit.node, amount);
     const double per_weight = (1 - query_.restart) * amount / visit.strength;
-    for (const Neighbor neighbor : query_.graph.neighbors(visit.node)) {
+    for (const Neighbor neighbor : neighbors) {
         residuals[neighbor.node] += per_weight * neighbor.weight();
     }
 }
 
-void Push::push_exactly(const Visit& visit, double amount) {
-    std::vector<Scored> steps;
-    double strength = 0;
-    for (const Neighbor neighbor : query_.graph.neighbors(visit.node)) {
-        if (neighbor.bits == 0) continue;
-        steps.push_back({neighbor.node, query_.graph.weight(visit.node, neighbor.node)});
-        strength += steps.back().value;
-    }
-    for (const auto [node, weight] : steps) {
-        space_.residuals[node] += (1 - query_.restart) * amount * (weight / strength);
+void Push::push_selected() {
+    const View& graph = query_.graph;
+    const std::span<const Id> selected = space_.selected;
+    for (std::size_t index = 0; index < selected.size(); ++index) {
+        poll_at(index);
+        if (index + 16 < selected.size()) {
+            prefetch(&graph.row(space_.visits[selected[index + 16]].node));
+            prefetch_row(space_.visits[selected[index + 8]].node);
+        }
+        push(selected[index]);
     }
 }
 
-inline void Push::expand(Id node) {
-    std::uint8_t* const states = space_.states.data();
-    Id* const found = space_.reached.data();
-    std::size_t count = reached_;
-    for (const Neighbor neighbor : query_.graph.neighbors(node)) {
-        const std::uint8_t state = states[neighbor.node], is_open = neighbor.bits != 0;
-        found[count] = neighbor.node;
-        count += is_open & ~state;
-        states[neighbor.node] = state | is_open;
+// The few nodes that were pushed get much of it back, and would spoil the error bound.
+void Push::push_again(int least) {
+    for (int pass = 0; pass < 3; ++pass) {
+        const std::size_t before = work_;
+        for (const Id position : space_.expanded) {
+            const Visit& visit = space_.visits[position];
+            const double excess = space_.residuals[visit.node] - background_ * visit.strength;
+            if (priority_of(excess, visit.degree) > least) push(position);
+        }
+        if (work_ == before) return;
     }
-    reached_ = count;
-    states[node] |= expanded;
-    ++expanded_;
+}
+
+void Push::push_exactly(Id node, double amount) {
+    std::vector<Scored> steps;
+    double strength = 0;
+    for (const Neighbor neighbor : query_.graph.neighbors(node)) {
+        if (neighbor.bits == 0) continue;
+        steps.push_back({neighbor.node, query_.graph.weight(node, neighbor.node)});
+        strength += steps.back().value;
+    }
+    for (const auto [other, weight] : steps) {
+        space_.residuals[other] += (1 - query_.restart) * amount * (weight / strength);
+    }
 }
 
 }  // namespace assocmem::graph

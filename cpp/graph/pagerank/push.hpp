@@ -1,28 +1,47 @@
 // Forward push for personalised PageRank (Andersen, Chung and Lang, 2006).
 #pragma once
 
+#include <array>
+
 #include "graph/pagerank/query.hpp"
 
 namespace assocmem::graph {
 
-// A node that the pushes have reached.
+// A node that the pushes have reached, or may have.
 struct Visit {
     Id node;
-    Id degree;
+    Id degree : 31;
+    Id is_expanded : 1;  // it has been pushed, so its neighbours are reached
     double strength;
-    double pushed;  // all the residual that it has passed on
-    double excess;  // its residual, less its share of the background, at the last survey
+    double pushed;   // all the residual that it has passed on
+    double density;  // its residual over its strength, at the last survey
+
+    bool is_reached() const { return (density != 0) | (is_expanded != 0); }
 };
 
 // The arrays of one search. Those by node are all 0 between searches, so a search pays only for
 // the nodes that it reaches.
 struct Workspace {
-    std::vector<double> residuals;     // by node
-    std::vector<double> densities;     // by node: residual over strength, at the last survey
-    std::vector<std::uint8_t> states;  // by node
-    Buffer<Id> reached;
-    Buffer<Visit> visits;  // in the order of `reached`
-    Buffer<Id> selected;   // positions in `visits`
+    std::vector<double> residuals;         // by node
+    std::vector<std::uint32_t> densities;  // by node: the leading half of a Visit's
+    std::vector<Id> positions;             // by node, in `visits`
+    Buffer<Visit> visits;                  // after a blank one, which stands for all other nodes
+    Buffer<std::int16_t> priorities;       // by position
+    Buffer<Id> found;                      // nodes that have a position and no visit yet
+    Buffer<Id> selected, expanded;         // positions
+    Buffer<Visit> spare;
+    Buffer<std::int16_t> spare_priorities;
+    AgeOrder age_order;
+};
+
+// The excess, and the strength that holds it, by the octave of its density.
+struct ExcessHistogram {
+    struct Bin {
+        double excess;
+        double strength;
+    };
+    std::array<Bin, octaves> bins;
+    double highest;  // density
 };
 
 // At all times, PageRank = restart * pushed + the PageRank of the residuals.
@@ -31,7 +50,8 @@ struct Workspace {
 // distribution. So they need no pushing: the *background* is that part of the residuals, and only
 // the excess over it, of either sign, is passed on.
 //
-// Nodes are taken in the order in which they were reached, so no result depends on their ids.
+// Nodes are taken in the order in which they were reached, and oldest first once that is much of
+// the graph. So no result depends on their ids.
 class Push {
   public:
     // Without `accelerates` there is no background and no over-relaxation. Nothing is then ever
@@ -41,21 +61,30 @@ class Push {
     Push(const Push&) = delete;
     Push& operator=(const Push&) = delete;
 
-    // Pushes the nodes with the most excess for each edge, at a few times the work done so far.
-    void run_round();
+    // Pushes the nodes with the most excess for each edge, at a few times the work done so far. If
+    // it `explores`, also all that were never pushed.
+    void run_round(bool explores);
 
-    // Reaches further without pushing, to tell sooner which nodes can be reached at all.
-    void explore();
+    std::span<const Visit> visits() const { return std::span(space_.visits).subspan(1); }
+    const Visit& visit_of(Id node) const { return space_.visits[space_.positions[node]]; }
+    double density(Id node) const {
+        return std::bit_cast<double>(std::uint64_t{space_.densities[node]} << 32);
+    }
+    void prefetch_row(Id node) const {
+        const Neighbor* row = query_.graph.neighbors(node).data();
+        for (std::size_t entry = 0; entry < 32; entry += 8) prefetch(row + entry);
+    }
 
-    std::span<const Visit> visits() const { return space_.visits; }
-    bool is_reached(Id node) const { return space_.states[node] != 0; }
-    double density(Id node) const { return space_.densities[node]; }
+    // True while most of the graph has not been pushed.
+    bool is_local() const { return !is_sweeping_ && 4 * expanded_ < reached_; }
+    std::size_t reached() const { return reached_; }
 
     // True once no node is left to be reached.
     bool is_closed() const { return expanded_ == reached_; }
 
     double background() const { return background_; }  // a density
     double total_excess() const { return total_excess_; }
+    const ExcessHistogram& histogram() const { return histogram_; }
 
     // True once the excess is lost in rounding.
     bool is_exhausted() const { return total_excess_ <= noise_; }
@@ -64,22 +93,27 @@ class Push {
     std::size_t work() const { return work_; }
 
   private:
-    enum State : std::uint8_t { reached = 1, expanded = 2 };
-
+    void admit_found();
+    void visit_all();
     void survey();
-    void select();
-    void push(Visit& visit);
-    void push_exactly(const Visit& visit, double amount);
-    void expand(Id node);
+    int least_priority() const;
+    void push_selected();
+    void push_again(int least);
+    void push(Id position);
+    void push_exactly(Id node, double amount);
 
     const Query& query_;
     Workspace& space_;
     bool accelerates_;
+    bool visits_all_ = false;
+    bool is_sweeping_ = false;  // rounds push most of the graph
     double relaxation_ = 1;
     double volume_;
-    std::size_t reached_ = 0, expanded_ = 0, explored_ = 0;
-    std::size_t work_ = 0, exploring_work_ = 0, total_degree_ = 0;
-    double background_ = 0, total_excess_ = 0, noise_ = 1e-300;
+    bool has_own_volume_ = false;
+    std::size_t found_ = 0, reached_ = 0, expanded_ = 0;
+    std::size_t work_ = 0, total_degree_ = 0;
+    double total_ = 0, background_ = 0, total_excess_ = 0, noise_ = 1e-300;
+    ExcessHistogram histogram_;
 };
 
 // Below this accuracy the 22 bits of a Neighbor's weight are too few.

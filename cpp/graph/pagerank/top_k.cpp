@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "graph/pagerank/error_bound.hpp"
+#include "graph/pagerank/mixing.hpp"
 
 namespace assocmem::graph {
 namespace {
@@ -11,41 +12,32 @@ namespace {
 constexpr std::size_t trifling_work = 2000;
 constexpr double trifling_accuracy = 1e-3;
 
-constexpr std::size_t probe_count = 8;
-
 // A node that is in the answer, or may be.
 struct Contender {
     Id node;
     double factor;
     double probability;
-    double bound = 0;     // of its error
-    double estimate = 0;  // of its error, if the residuals have mixed
+    double error;
 };
 
-// The excess density that a node's neighbours hold, in the mean that the walk would take.
-struct Pull {
-    double mean;
-    double standard_error;
-};
-
-// Judges the pushes after each round. A probability is what has been pushed, what lies at the node,
+// Judges the pushes after each round. A node's probability is what it has pushed, what lies at it,
 // what will come in one more step, and the background for all later steps.
-//
-// An ErrorBound proves most answers. It cannot prove a hub's without pushing the whole graph, as
-// all the excess might be headed there. But if the neighbours of the strongest nodes hold as much
-// as the background predicts, the residuals have mixed. A hub's error is then taken to be what it
-// would be if the difference that is left stayed for ever.
 class Judge {
   public:
     Judge(const Query& query, const Push& push)
-        : query_(query), graph_(query.graph), push_(push), onward_(1 - query.restart) {}
+        : query_(query),
+          graph_(query.graph),
+          push_(push),
+          mixing_(query, push),
+          onward_(1 - query.restart) {}
 
     // The best nodes by the pushes and the background alone.
     std::vector<Scored> leaders() const {
         Ranking ranking(query_);
+        const double per_factor = 0.999 / query_.largest_factor;
         for (const Visit& visit : push_.visits()) {
-            const double probability = probability_of(visit);
-            if (probability * query_.largest_factor < ranking.bar()) continue;
+            const double probability = probability_of(visit, visit.strength);
+            if (probability < ranking.bar() * per_factor || !visit.is_reached()) continue;
             ranking.offer(visit.node, probability * query_.factor(visit.node));
         }
         return ranking.finish();
@@ -53,17 +45,16 @@ class Judge {
 
     // How many nodes the answer has, unless nodes that are not reached yet may add to that.
     std::optional<std::size_t> answer_size() const {
-        const auto is_found = [&](Id node) { return push_.is_reached(node); };
-        const auto excluded = [&](Id node) {
-            return std::ranges::binary_search(query_.excluded, node);
-        };
+        const auto is_reached = [&](Id node) { return push_.visit_of(node).is_reached(); };
         std::size_t found = 0;
         bool is_all = push_.is_closed();
         if (query_.among == nullptr) {
-            found = push_.visits().size() - std::ranges::count_if(query_.excluded, is_found);
+            found = push_.reached() - std::ranges::count_if(query_.excluded, is_reached);
         } else {
-            for (const Id node : *query_.among) found += is_found(node) && !excluded(node);
-            is_all = is_all || std::ranges::all_of(*query_.among, is_found);
+            for (const Id node : *query_.among) {
+                found += is_reached(node) && !std::ranges::binary_search(query_.excluded, node);
+            }
+            is_all = is_all || std::ranges::all_of(*query_.among, is_reached);
         }
         if (found < query_.count && !is_all) return {};
         return std::min(found, query_.count);
@@ -71,76 +62,98 @@ class Judge {
 
     // The `size` best nodes, if the residuals can no longer change them by more than the accuracy.
     std::optional<std::vector<Scored>> answer(std::size_t size) {
+        accuracy_ = query_.accuracy;
+        if (push_.work() < trifling_work) accuracy_ = std::min(accuracy_, trifling_accuracy);
+        const ErrorBound bound(push_, graph_.by_strength());
+        // What failed last time is the likeliest to fail again, and is quick to try.
+        if (obstacle_ != none) {
+            Contender obstacle = contender_of(obstacle_);
+            if (!refine(obstacle, bound, 1.2)) return {};
+        }
+
         const std::vector<Scored> first_guess = leaders();
         if (first_guess.size() < size) return {};
-        const double first_bar = first_guess.back().value;
-        const ErrorBound bound(push_, graph_.by_strength());
-        if (!find_contenders(bound, first_bar)) return {};
-
-        const double accuracy = push_.work() < trifling_work
-                                    ? std::min(query_.accuracy, trifling_accuracy)
-                                    : query_.accuracy;
-        const auto allowed_error = [&](const Contender& contender, double bar) {
-            const double level = bar / contender.factor, probability = contender.probability;
-            return probability >= level ? accuracy * probability
-                                        : (1 + accuracy) * level - probability;
-        };
+        bar_ = first_guess.back().value;
+        std::vector<Contender> contenders;
+        if (!find_contenders(bound, contenders)) return {};
         Ranking ranking(query_);
-        for (Contender& contender : contenders_) {
-            const double strength = graph_.strength(contender.node);
-            const Pull pull = pull_at(contender.node);
-            contender.probability += query_.restart * onward_ * strength * pull.mean;
-            contender.bound = onward_ * onward_ * bound.at(strength);
-            contender.estimate =
-                onward_ * onward_ * strength * std::max(std::abs(pull.mean), pull.standard_error);
-            if (graph_.degree(contender.node) < 100) contender.estimate = HUGE_VAL;
-            const double error = std::min(contender.bound, contender.estimate);
-            if (error > 1.2 * allowed_error(contender, first_bar)) return {};
-            if (push_.is_reached(contender.node) || pull.mean != -push_.background()) {
-                ranking.offer(contender.node, contender.probability * contender.factor);
-            }
+        for (Contender& contender : contenders) {
+            if (!refine(contender, bound, 1)) return {};
+            ranking.offer(contender.node, contender.probability * contender.factor);
         }
         std::vector<Scored> best = ranking.finish();
-        if (best.size() < size || (1 + accuracy) * best.back().value < first_bar) return {};
-
-        std::optional<double> bias;
-        for (const Contender& contender : contenders_) {
-            const double allowed = allowed_error(contender, best.back().value);
-            if (contender.bound <= allowed) continue;
-            if (contender.estimate > allowed) return {};
-            if (!bias) bias = bias_at_probes();
-            const bool have_mixed = *bias < 0.25 * std::abs(push_.background());
-            if (!have_mixed || *bias / 2 * graph_.strength(contender.node) > allowed) return {};
-        }
-        return best;
+        if (best.size() < size || (1 + accuracy_) * best.back().value < bar_) return {};
+        bar_ = best.back().value;
+        const auto is_good = [&](const Contender& each) {
+            return each.error <= 1.1 * allowed_error(each);
+        };
+        if (!std::ranges::all_of(contenders, is_good)) return {};
+        // A node that is not reached may be out of reach.
+        const auto is_reached = [&](const Scored& each) {
+            return push_.visit_of(each.node).is_reached();
+        };
+        return std::ranges::all_of(best, is_reached) ? std::optional(std::move(best))
+                                                     : std::nullopt;
     }
 
   private:
-    double probability_of(const Visit& visit) const {
-        return query_.restart * (visit.pushed + visit.excess) + push_.background() * visit.strength;
+    double probability_of(const Visit& visit, double strength) const {
+        return query_.restart * (visit.pushed + visit.density * strength) +
+               onward_ * push_.background() * strength;
     }
 
-    // Lists the candidates that may reach `bar`. False if they have so many edges that more
+    Contender contender_of(Id node) const {
+        return {node, query_.factor(node),
+                probability_of(push_.visit_of(node), graph_.strength(node)), 0};
+    }
+
+    // A node below the bar need only stay about there.
+    double allowed_error(const Contender& contender) const {
+        const double level = bar_ / contender.factor, probability = contender.probability;
+        return probability >= level ? accuracy_ * probability
+                                    : (1 + accuracy_) * level - probability;
+    }
+
+    // Adds the next step to its probability, and returns whether its error is small enough.
+    bool refine(Contender& contender, const ErrorBound& bound, double slack) {
+        obstacle_ = contender.node;
+        if (graph_.degree(contender.node) > 4 * push_.work() + 1000) return false;
+        const double strength = graph_.strength(contender.node);
+        const Pull pull = mixing_.pull_at(contender.node);
+        contender.probability += query_.restart * onward_ * strength * pull.mean;
+        const double allowed = slack * allowed_error(contender), later = onward_ * onward_;
+        const double rounding = 1e-6 * std::abs(push_.background()) * strength;
+        contender.error = later * bound.at(strength) + rounding;
+        if (contender.error > allowed) {
+            const double scale = later * strength;
+            if (const auto forecast =
+                    mixing_.forecast(contender.node, pull, (allowed - rounding) / scale)) {
+                contender.probability += scale * forecast->mean;
+                contender.error = scale * forecast->error + rounding;
+            }
+        }
+        if (!(contender.error <= allowed)) return false;
+        obstacle_ = none;
+        return true;
+    }
+
+    // Lists the candidates that may reach the bar. False if they have so many edges that more
     // pushes are the cheaper way on.
-    bool find_contenders(const ErrorBound& bound, double bar) {
-        constexpr double allowance = 4;
-        contenders_.clear();
+    bool find_contenders(const ErrorBound& bound, std::vector<Contender>& contenders) const {
         std::size_t work = 0;
-        const std::size_t limit = static_cast<std::size_t>(allowance * push_.work()) + 1000;
-        const auto consider = [&](Id node, double strength, double probability) {
-            const double most = probability + onward_ * bound.at(strength);
-            if (most * query_.largest_factor < bar) return;
-            const double factor = query_.factor(node);
-            if (most * factor < bar || !query_.is_candidate(node)) return;
-            contenders_.push_back({node, factor, probability});
+        const std::size_t limit = 4 * push_.work() + 1000;
+        const double least = 0.999 * bar_ / query_.largest_factor;
+        const auto consider = [&](Id node, const Visit& visit, double strength) {
+            const double most = probability_of(visit, strength) + onward_ * bound.at(strength);
+            if (most < least) return;
+            if (most * query_.factor(node) < bar_ || !query_.is_candidate(node)) return;
+            contenders.push_back(contender_of(node));
             work += graph_.degree(node);
         };
         const auto consider_unreached = [&](const std::vector<Id>& nodes) {
             for (const Id node : nodes) {
                 if (work > limit) return;
-                if (push_.is_reached(node)) continue;
-                const double strength = graph_.strength(node);
-                consider(node, strength, onward_ * push_.background() * strength);
+                if (!push_.visit_of(node).is_reached()) consider(node, {}, graph_.strength(node));
             }
         };
 
@@ -150,63 +163,28 @@ class Judge {
             for (const auto& [octave, bucket] : graph_.by_strength().buckets()) {
                 const double strength = std::nextafter(octave_floor(octave + 1), 0);
                 const double most = std::abs(push_.background()) * strength + bound.at(strength);
-                if (most * query_.largest_factor >= bar) consider_unreached(bucket.nodes);
+                if (most >= least) consider_unreached(bucket.nodes);
             }
         }
         for (const Visit& visit : push_.visits()) {
             if (work > limit) return false;
-            consider(visit.node, visit.strength, probability_of(visit));
+            if (visit.is_reached()) consider(visit.node, visit, visit.strength);
         }
         // The strongest are the likeliest to fail.
-        std::ranges::sort(contenders_, std::greater{},
-                          [&](const Contender& each) { return graph_.strength(each.node); });
+        std::ranges::sort(contenders, [&](const Contender& a, const Contender& b) {
+            return graph_.is_stronger(a.node, b.node);
+        });
         return work <= limit;
-    }
-
-    Pull pull_at(Id node) const {
-        const double per_weight = 1 / graph_.strength(node), background = push_.background();
-        // Scaled, so that the squares neither overflow nor vanish.
-        const double scale = graph_.strength(node) / push_.total_excess();
-        double sum = 0, squares = 0;
-        for (const Neighbor neighbor : graph_.neighbors(node)) {
-            const double chance = neighbor.weight() * per_weight;
-            const double density = push_.density(neighbor.node);
-            const double deviation = chance * (density - background) * scale;
-            sum += chance * density;
-            squares += deviation * deviation;
-        }
-        return {sum - background, std::sqrt(squares) / scale};
-    }
-
-    // How far the densities around the strongest nodes are from the background.
-    double bias_at_probes() {
-        if (probes_.empty()) {
-            for (const auto& [octave, bucket] : graph_.by_strength().buckets()) {
-                probes_.insert(probes_.end(), bucket.nodes.begin(), bucket.nodes.end());
-                if (probes_.size() >= probe_count) break;
-            }
-            const auto end =
-                probes_.begin() + std::min<std::ptrdiff_t>(probe_count, std::ssize(probes_));
-            std::ranges::partial_sort(probes_, end, [&](Id a, Id b) {
-                if (graph_.strength(a) == graph_.strength(b)) return graph_.is_older(a, b);
-                return graph_.strength(a) > graph_.strength(b);
-            });
-            probes_.erase(end, probes_.end());
-        }
-        double sum = 0, strength = 0;
-        for (const Id node : probes_) {
-            sum += graph_.strength(node) * std::abs(pull_at(node).mean);
-            strength += graph_.strength(node);
-        }
-        return sum / strength;
     }
 
     const Query& query_;
     const View& graph_;
     const Push& push_;
+    Mixing mixing_;
     double onward_;
-    std::vector<Contender> contenders_;
-    std::vector<Id> probes_;
+    double accuracy_ = 0;
+    double bar_ = 0;  // the least activation in the answer
+    Id obstacle_ = none;
 };
 
 // Returns nothing if the acceleration has used up the digits that the answer needs.
@@ -214,23 +192,20 @@ std::optional<std::vector<Scored>> search(const Query& query, Workspace& workspa
                                           bool accelerates) {
     Push push(query, workspace, accelerates);
     Judge judge(query, push);
+    std::optional<std::size_t> size = 1;
     for (std::size_t judged_at = 0;;) {
-        push.run_round();
+        push.run_round(!size);
         if (push.is_exhausted()) {
             if (accelerates) return {};
             return judge.leaders();
         }
         // A long search is judged ever more rarely.
-        if (8 * (push.work() - judged_at) < judged_at) continue;
+        if (16 * (push.work() - judged_at) < judged_at) continue;
         judged_at = push.work();
-        const std::optional<std::size_t> size = judge.answer_size();
-        if (!size) {
-            push.explore();
-        } else if (*size == 0) {
-            return std::vector<Scored>();
-        } else if (auto best = judge.answer(*size)) {
-            return best;
-        }
+        size = judge.answer_size();
+        if (size == 0U) return std::vector<Scored>();
+        if (!size) continue;
+        if (auto best = judge.answer(*size)) return best;
     }
 }
 

@@ -77,13 +77,26 @@ void Nodes::remove(Id id) noexcept {
 }
 
 std::vector<Id> Nodes::oldest_first() const {
-    std::vector<Id> ids;
-    ids.reserve(size());
+    AgeOrder order;
+    update(order);
+    return std::move(order.ids);
+}
+
+const std::vector<Id>& Nodes::update(AgeOrder& order) const {
+    std::vector<Id>& ids = order.ids;
+    if (order.births == births_) return ids;
+    const auto is_new = [&](Id id) { return facts_[id].birth > order.births; };
+    std::erase_if(ids, [&](Id id) { return facts_[id].birth == 0 || is_new(id); });
+    const auto known = std::ssize(ids);
+    if (ids.capacity() < size()) ids.reserve(size() + size() / 8);
     for (Id id = 0; id < id_bound(); ++id) {
-        if (facts_[id].birth != 0) ids.push_back(id);
+        if (is_new(id)) ids.push_back(id);
     }
     const auto older = [&](Id a, Id b) { return is_older(a, b); };
-    if (!std::is_sorted(ids.begin(), ids.end(), older)) std::sort(ids.begin(), ids.end(), older);
+    if (!std::is_sorted(ids.begin() + known, ids.end(), older)) {
+        std::sort(ids.begin() + known, ids.end(), older);
+    }
+    order.births = births_;
     return ids;
 }
 

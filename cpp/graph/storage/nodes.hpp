@@ -25,6 +25,12 @@ struct Lookup {
     std::uint32_t hash = 0;
 };
 
+// The ids of the nodes, oldest first, as of some number of births.
+struct AgeOrder {
+    std::vector<Id> ids;
+    std::uint64_t births = 0;
+};
+
 class Nodes {
   public:
     bool has_had_text = false;
@@ -83,6 +89,9 @@ class Nodes {
 
     bool is_older(Id id, Id other) const { return facts_[id].birth < facts_[other].birth; }
     std::vector<Id> oldest_first() const;
+
+    // Sorts only the nodes that are new since its last update. Removed ones stay until a birth.
+    const std::vector<Id>& update(AgeOrder& order) const;
 
   private:
     struct Facts {
