@@ -83,6 +83,7 @@ void register_weights(py::module_& module) {
         {"no_link_cosine", &Weights::no_link_cosine},
         {"context", &Weights::context},
         {"context_words", &Weights::context_words},
+        {"context_opening", &Weights::context_opening},
         {"context_cosine", &Weights::context_cosine},
     };
     py::class_<Weights> weights(module, "TextWeights");

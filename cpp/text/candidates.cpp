@@ -98,24 +98,35 @@ void Search::spread_from_context() {
     graph::Activation& seen = room_.rarity_in_seed;
     seen.clear(view_.id_bound());
     std::vector<Term> terms;
+    std::vector<Id> nodes;
     for (std::size_t text = 1; text < query_.words.num_texts(); ++text) {
         query_.words.read_terms(text, terms);
         for (const Term& term : terms) {
-            const Id node = view_.find(term.label);
+            const Id node = nodes.emplace_back(view_.find(term.label));
             if (node != none && room_.cue[node] == 0) seen.set(node, rarity(node));
         }
+        nodes.push_back(none);
     }
     std::vector<Id> words(seen.nodes().begin(), seen.nodes().end());
     keep_rarest(words, context_budget);
     for (const Id word : words) {
-        const float gain = seen[word] * seen[word];
+        const float gain = weights_.context_words * seen[word] * seen[word];
         graph::spread(view_, word, room_.from_context, [&](const auto&) { return gain; });
+    }
+    graph::SparseArray<std::uint8_t>& named = room_.named_by_seed;
+    mark_openings(nodes, [&](Id term) { return room_.cue[term] != 0; }, named);
+    nodes.assign(named.nodes().begin(), named.nodes().end());
+    keep_rarest(nodes, context_budget);
+    for (const Id opening : nodes) {
+        graph::spread(view_, opening, room_.from_context, [&](const graph::Neighbor& text) {
+            return opening_share(index_[text.node], opening) * weights_.context_opening;
+        });
     }
     // The context only favours texts that the question reaches.
     for (const Id node : room_.from_context.nodes()) {
         if (room_.from_question[node] == 0) continue;
-        const float gain = weights_.context_words * room_.from_context[node];
-        room_.from_question.set(node, room_.from_question[node] + std::min(gain, weights_.context));
+        const float gain = std::min(room_.from_context[node], weights_.context);
+        room_.from_question.set(node, room_.from_question[node] + gain);
     }
 }
 

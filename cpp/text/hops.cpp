@@ -112,9 +112,12 @@ void Search::hop_from(Id seed, double share, std::span<const Id> best) {
     }
     for (std::size_t index = 0; index < nodes.size(); ++index) {
         Match& match = match_of(nodes[index]);
-        const double gain = share * odds[index] / total;
+        // Activation flows downhill, so that texts which match alike do not raise each other.
+        const double slope = 1 - match.direct / match_of(seed).direct;
+        if (!is_linked[index] || slope <= 0) continue;
+        const double gain = slope * share * odds[index] / total;
         match.hopped += gain;
-        if (!is_linked[index] || gain <= std::max(match.direct, match.best_hop)) continue;
+        if (gain <= std::max(match.direct, match.best_hop)) continue;
         match.best_hop = gain;
         match.route = Route::hop;
         match.via = text.row;

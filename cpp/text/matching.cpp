@@ -43,7 +43,7 @@ void Search::match_all(std::span<const Id> nodes) {
     for (Match& match : std::span(matches_).subspan(first)) {
         match_words(match);
         // The bound keeps the context's own texts, if they are stored, from drowning the question.
-        const float context = match.prior + weights_.context_words * room_.from_context[match.node];
+        const float context = match.prior + room_.from_context[match.node];
         match.prior = context > 0 ? weights_.context * std::tanh(context / weights_.context) : 0;
         match.prior -= age_penalty(match.node);
     }
@@ -91,12 +91,21 @@ void Search::match_vectors(std::size_t first) {
     if (!query_.steering.empty()) score(query_.steering, &Match::prior, weights_.context_cosine);
 }
 
+// A text's part of an opening that others may have too. One word that is no heading may open a text
+// by chance, so then the word's other uses count as well.
+float Search::opening_share(const Text& text, Id opening) const {
+    const auto texts = static_cast<float>(degree(opening));
+    const std::int64_t one_word = phrase_label(0, view_.label(text.terms[0]).number());
+    if (opening == text.openings[0] || view_.label(opening).number() != one_word) return 1 / texts;
+    return 1 / std::sqrt(texts * static_cast<float>(degree(text.terms[0])));
+}
+
 float Search::opening_score(const Text& text, const graph::SparseArray<std::uint8_t>& marks,
                             float heading, float opening) const {
     const auto is_marked = [&](Id node) { return node != none && marks[node] != 0; };
     float share = 0;
     for (const Id node : text.openings) {
-        if (is_marked(node)) share = std::max(share, 1 / static_cast<float>(degree(node)));
+        if (is_marked(node)) share = std::max(share, opening_share(text, node));
     }
     return (is_marked(text.openings[0]) ? heading : 0) + opening * share;
 }

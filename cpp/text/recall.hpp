@@ -25,7 +25,7 @@ struct Weights {
 
     // Hops from a seed, which is one of the best texts.
     float hop = 0.4F;             // the share of its activation that the best seed passes on
-    float hop_in_episode = 0.3F;  // times this, since it has lent to its neighbours already
+    float hop_in_episode = 0.2F;  // times this, since it has lent to its neighbours already
     float lacking = 5.3F;         // the question's words that the seed lacks
     float repeated = 2.7F;        // taken for those that it has
     float hop_cosine = 13.7F;
@@ -33,12 +33,13 @@ struct Weights {
     float link_pair = 4.9F;  // the rarest pair of words
     float link_heading = 1.2F;
     float link_opening = 2.4F;
-    float no_link = 12.0F;  // the rival that keeps weak links from getting a seed's whole share
+    float no_link = 13.0F;  // the rival that keeps weak links from getting a seed's whole share
     float no_link_cosine = 5.0F;
 
     // The context.
-    float context = 6.0F;  // the most that it adds
-    float context_words = 2.0F;
+    float context = 7.0F;  // the most that it adds
+    float context_words = 4.0F;
+    float context_opening = 7.0F;
     float context_cosine = 6.0F;
 };
 

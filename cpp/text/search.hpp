@@ -63,6 +63,7 @@ class Search {
     void score_directly(Id node);
     void activate(std::span<const Id> nodes);
     float age_penalty(Id node) const;
+    float opening_share(const Text& text, Id opening) const;
     float opening_score(const Text& text, const graph::SparseArray<std::uint8_t>& marks,
                         float heading, float opening) const;
 

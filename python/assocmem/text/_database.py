@@ -1,5 +1,6 @@
 """The SQLite file of a text memory. It holds all that lasts, and the index is built from it."""
 
+import operator
 import sqlite3
 import weakref
 from collections.abc import Iterator, Sequence
@@ -66,7 +67,7 @@ class Database:
         self._connection = sqlite3.connect(
             path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
-        self._connection.text_factory = lambda data: data.decode(errors="surrogatepass")
+        self._connection.text_factory = operator.methodcaller("decode", "utf-8", "surrogatepass")
         self._run = self._connection.execute
         self.close = weakref.finalize(self, self._connection.close)
         self.close.atexit = False  # another thread may be using it
