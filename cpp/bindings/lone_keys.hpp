@@ -63,20 +63,22 @@ struct LoneKeyBase {
     }
 };
 
-template <class Visit>
-[[gnu::noinline]] bool visit_tuple(PyObject* key, Visit& visit) {
+// Tuples, and the strings and integers of other types, such as NumPy's.
+template <bool takes_tuples, class Visit>
+[[gnu::noinline]] bool visit_other(PyObject* key, Visit& visit) {
+    const bool is_scalar = PyUnicode_Check(key) || (PyIndex_Check(key) && !PySequence_Check(key));
+    if (!is_scalar && !(takes_tuples && PyTuple_CheckExact(key))) return false;
     KeyReader reader;
     reader.read(key, 0).accept(visit);
     return true;
 }
 
-// Visits a plain key or, if `takes_tuples`, a tuple. Returns false for any other key, and for one
-// that cannot be read, whose error the general path then raises.
+// Visits a lone key of the usual kinds. Returns false for anything else, and for a key that cannot
+// be read, whose error the general path then raises.
 template <bool takes_tuples, class Visit>
 [[gnu::always_inline]] inline bool visit_lone(PyObject* key, Visit&& visit) noexcept {
     try {
-        return visit_plain(key, visit) ||
-               (takes_tuples && PyTuple_CheckExact(key) && visit_tuple(key, visit));
+        return visit_plain(key, visit) || visit_other<takes_tuples>(key, visit);
     } catch (const std::exception&) {
         return false;
     }

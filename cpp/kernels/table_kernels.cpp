@@ -9,6 +9,7 @@ using std::size_t, std::uint64_t;
 using tables::arity, tables::low_bits, tables::TableView, tables::window_bits;
 
 constexpr size_t run = TableKernels::run;
+constexpr uint64_t window_mask = (uint64_t{1} << window_bits) - 1;
 
 void digest_run(IntegerSalts salts, const void* integers, size_t count, bool is_signed,
                 uint64_t* low, uint64_t* high) {
@@ -60,11 +61,15 @@ class FieldReader {
     };
 
     Field next(unsigned bits) {
-        if (bits <= window_bits) return next_within_window(bits);
-        const Field lower = next_within_window(32);
-        for (size_t i = 0; i < count_; ++i) joined_[i] = lower.words[i] >> lower.shift & 0xffffffff;
-        const Field upper = next_within_window(bits - 32);
-        for (size_t i = 0; i < count_; ++i) joined_[i] |= upper.words[i] >> upper.shift << 32;
+        const unsigned start = used_;
+        const size_t count = count_;
+        used_ += bits;
+        if (used_ <= window_bits) return {windows_, start};
+        for (size_t i = 0; i < count; ++i) joined_[i] = (windows_[i] & window_mask) >> start;
+        for (unsigned done = window_bits - start; done < bits; done += window_bits) {
+            advance();
+            for (size_t i = 0; i < count; ++i) joined_[i] |= (windows_[i] & window_mask) << done;
+        }
         return {joined_, 0};
     }
 
@@ -78,21 +83,17 @@ class FieldReader {
         }
     }
 
-    Field next_within_window(unsigned bits) {
-        if (used_ + bits > window_bits) {
-            const uint64_t step = used_;
-            for_each_words(count_, [&]<class Words>(size_t i, Words) ASSOCMEM_INLINE_LAMBDA {
-                Words places[arity];
-                ASSOCMEM_UNROLL
-                for (size_t j = 0; j < arity; ++j)
-                    places[j] = load_words<Words>(places_[j] + i) + step;
-                keep(i, places);
-            });
-            used_ = 0;
-            read_windows();
-        }
-        used_ += bits;
-        return {windows_, used_ - bits};
+    void advance() {
+        for_each_words(count_, [&]<class Words>(size_t i, Words) ASSOCMEM_INLINE_LAMBDA {
+            Words places[arity];
+            ASSOCMEM_UNROLL
+            for (size_t j = 0; j < arity; ++j) {
+                places[j] = load_words<Words>(places_[j] + i) + uint64_t{window_bits};
+            }
+            keep(i, places);
+        });
+        used_ -= window_bits;
+        read_windows();
     }
 
     void read_windows() {
@@ -109,7 +110,7 @@ class FieldReader {
 
     const uint64_t* words_;
     size_t count_;
-    unsigned used_ = 0;
+    unsigned used_ = 0;                                            // bits of the current windows
     alignas(64) uint64_t places_[arity][run], bytes_[arity][run];  // in bits, and in whole bytes
     alignas(64) uint64_t windows_[run], joined_[run];
 };

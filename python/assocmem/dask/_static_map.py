@@ -29,8 +29,7 @@ from assocmem.tables._values import Labels, read_values, value_rows
 with needs_extra("dask"):
     import dask.dataframe as dd
     import pandas as pd
-
-    import dask
+    from dask.delayed import delayed
 
 
 class _Survey(NamedTuple):
@@ -60,7 +59,7 @@ class _Shard(NamedTuple):
     keys: int
     layout: Array
     size: int
-    words: Array | Path
+    words: Any  # an array, or the path of its bytes
 
 
 class _Clash(NamedTuple):
@@ -157,9 +156,9 @@ def _needed_columns(frame: Any, key: Any, value: Any) -> Any:
 
 
 def _on_partitions(frame: Any, options: dict[str, Any], call: Any, *arguments: Any) -> list[Any]:
-    shared = [dask.delayed(each, traverse=False) for each in arguments]
-    tasks = [dask.delayed(call)(part, *shared) for part in frame.to_delayed()]
-    return list(dask.compute(*tasks, **options))
+    shared = [delayed(each, traverse=False) for each in arguments]
+    tasks = [delayed(call)(part, *shared) for part in frame.to_delayed()]
+    return list(delayed(tasks).compute(**options))
 
 
 def _survey(part: Any, value: Any) -> _Survey:
@@ -228,7 +227,7 @@ def _solve_all(frame: Any, job: _Job, folder: str | None, options: dict[str, Any
     """Return all the shards in order, or none if two different keys have one digest."""
     count = 2**job.shard_bits
     empty = _records((), job)
-    records = frame.map_partitions(_records, dask.delayed(job, traverse=False), meta=empty)
+    records = frame.map_partitions(_records, delayed(job, traverse=False), meta=empty)
     # The shuffle hashes a shard's number, so a partition gets about one of them, and some get none.
     shuffled = records.shuffle("shard", npartitions=count, ignore_index=True)
     results = list(itertools.chain(*_on_partitions(shuffled, options, _solve_part, job, folder)))
@@ -277,6 +276,6 @@ def _joined_words(shards: list[_Shard], folder: str | None) -> Array:
         return np.concatenate(parts, out=aligned_bytes(8 * size).view(np.uint64))
     with (Path(folder) / "words").open("wb") as file:
         for shard in shards:
-            file.write(Path(shard.words).read_bytes())
-            Path(shard.words).unlink()
+            file.write(shard.words.read_bytes())
+            shard.words.unlink()
     return np.memmap(file.name, np.uint64, "r+", shape=size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import KeysView, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from assocmem._storage import Saveable, State, adoptable
 from assocmem.tables._values import Labels, read_default, read_values, value_rows
 
 _DTYPES = {np.dtype(code): np.dtype(code).name for code in "?bBhHiIqQefd"}
-_BATCHES = (list, np.ndarray, tuple, _core.ArrowColumn)
+_PLAIN_KEYS = frozenset({str, int, bytes})
 _LABEL_FIELDS = ("label_bytes", "label_ends", "labels_are_text")
 
 
@@ -85,26 +86,21 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
     ) -> None:
         error_rate, seed = check_error_rate(error_rate), check_seed(seed)
         if values is None:
-            if (columns := mapping_columns(keys)) is None:
-                raise TypeError(
-                    "values is missing: without it, keys must be a mapping or a pandas Series, "
-                    f"got {type(keys).__name__}"
-                )
-            keys, values = columns
-            del columns
+            keys, values = _pairs_of(keys)
         values, labels = read_values(values)
-        # With one value for all, the keys' order pairs them with nothing.
         many = values.ndim > 0
-        keys = exact_keys(keys, ordered=many)
+        # A mapping's keys are listed for each reading, so that the list is gone while we solve.
+        if not isinstance(keys, KeysView):
+            keys = exact_keys(keys, ordered=many)  # with one value for all, any order will do
         for attempt in itertools.count():
-            digests = _core.digest_keys(keys, many, digest_seed(seed, attempt))
+            digests = _core.digest_keys(_listed(keys), many, digest_seed(seed, attempt))
             rows, value_dim = value_rows(values, digests.shape, labels is not None)
             ranges = _core.value_ranges(rows)
             try:
                 count, shards, words = digests.solve(rows, ranges, check_bits(error_rate), None)
                 break
             except _core.Clash as clash:
-                _require_different_keys(keys, many, rows, labels, *clash.args)
+                _require_different_keys(_listed(keys), many, rows, labels, *clash.args)
         dtype = _DTYPES[rows.dtype]
         parts = Parts(error_rate, seed, attempt, count, dtype, value_dim, ranges, shards, words)
         _open(self, parts, labels)
@@ -148,8 +144,7 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
         >>> weights.get(30, "unknown")
         'unknown'
         """
-        keys = exact_keys(keys)
-        if not isinstance(keys, _BATCHES) or getattr(keys, "shape", None) == ():
+        if type(keys) in _PLAIN_KEYS or not _is_batch(keys := exact_keys(keys)):
             value = self._find(keys)
             return default if value is None else value
         if self._labels is None and default is not None:
@@ -247,6 +242,27 @@ def check_bits(error_rate: float) -> int:
 def digest_seed(seed: int, attempt: int) -> int:
     """Return the seed of the digests, which changes if two different keys share one."""
     return (seed + attempt * 0xD1B54A32D192ED03) % 2**64
+
+
+def _is_batch(prepared: object) -> bool:
+    if isinstance(prepared, np.ndarray):
+        return prepared.ndim > 0
+    return isinstance(prepared, (list, tuple, _core.ArrowColumn))
+
+
+def _listed(prepared: object) -> object:
+    return list(prepared) if isinstance(prepared, KeysView) else prepared
+
+
+def _pairs_of(mapping: object) -> tuple[Any, Any]:
+    if isinstance(mapping, Mapping):
+        return mapping.keys(), list(mapping.values())
+    if (columns := mapping_columns(mapping)) is None:
+        raise TypeError(
+            "values is missing: without it, keys must be a mapping or a pandas Series, "
+            f"got {type(mapping).__name__}"
+        )
+    return columns
 
 
 def _require_different_keys(

@@ -42,13 +42,13 @@ def read_values(values: Any) -> tuple[Array, Labels | None]:
         return _read_numbers(values), None
     prepared = exact_keys(values, "values")
     try:
-        indices, *labels = _core.index_labels(prepared)
+        indices, content, ends, is_text = _core.index_labels(prepared)
     except (TypeError, OverflowError):
         raise TypeError(
             "values must be all numbers, all str or all bytes, with none missing: got labels "
             "among other things"
         ) from None
-    return indices, Labels(*labels)
+    return indices, Labels(content, ends, is_text)
 
 
 def _is_array(x: Any) -> bool:
