@@ -8,6 +8,7 @@
 #include <numeric>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "memory/gram.hpp"
 #include "runtime/interrupt.hpp"
@@ -113,11 +114,11 @@ void NormalEquations::remove(const Pairs& pairs) {
         if (pairs.weights != nullptr) require_precision_left(*pairs.weights);
         return take(pairs, forever, -1);
     }
-    const Block block = read(pairs, 0, count, forever);
+    Block block = read(pairs, 0, count, forever);
     WeightedCodes rest = queue_.without(block.rows);
     const InterruptScope whole_blocks_only(nullptr);
     journal_.reset();
-    sums_.add(block.rows, block.terms, -1);
+    sums_.add(block.rows, std::move(block.terms), -1);
     queue_ = std::move(rest);
     pairs_ -= count;
 }
@@ -153,7 +154,7 @@ void NormalEquations::take(const Pairs& pairs, double half_life, int sign) {
         if (journal_ && (sign < 0 || journal_->rows.size() + count - begin > journal_->capacity)) {
             journal_.reset();
         }
-        sums_.add(block.rows, block.terms, sign);
+        sums_.add(block.rows, std::move(block.terms), sign);
         for (double& weight : block.rows.weights) {
             weighted_ = weighted_ || weight != 1;
             weight *= sign;
@@ -163,7 +164,7 @@ void NormalEquations::take(const Pairs& pairs, double half_life, int sign) {
         if (journal_) {
             const std::size_t used = journal_->values.size();
             journal_->rows.append(block.rows);
-            journal_->values.resize(used + block.terms.size());
+            journal_->values.resize(used + (end - begin) * width());
             pairs.values.read(begin, end, &journal_->values[used]);
         }
     }

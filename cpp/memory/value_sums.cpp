@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <stdexcept>
+#include <utility>
 
 #include "hashing/xxh64.hpp"
 #include "memory/codes.hpp"
@@ -19,8 +20,7 @@ int bin_of(double term) {
 
 // Odd, so that no count of equal terms sums to 0. It is part of the saved-file format.
 std::uint64_t checksum_of(std::uint64_t code_digest, double term) {
-    const std::uint64_t bits = std::bit_cast<std::uint64_t>(term) ^ code_digest;
-    return (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U | 1;
+    return (std::bit_cast<std::uint64_t>(term) ^ code_digest) | 1;
 }
 
 template <class Numbers>
@@ -28,12 +28,58 @@ void add_to(Numbers& sums, const Numbers& terms) {
     std::transform(terms.begin(), terms.end(), sums.begin(), sums.begin(), std::plus{});
 }
 
-// The terms of a batch that fall in one bin, without the rows that have none.
+// Adds a row's terms to the checksums, and tells whether all are 0 or in `bin`. It is in
+// arithmetic without comparisons, which every target vectorises.
+bool add_checksums(std::span<const double> terms, std::uint64_t digest, int bin,
+                   std::uint64_t* checksums) {
+    const std::uint64_t exponent = 32 * (bin + 32) - 17;
+    const std::uint64_t low = bin == ValueSums::first_bin ? 0 : exponent << 52;
+    const std::uint64_t high = ((exponent + 32) << 52) - 1;
+    std::uint64_t outside = 0;
+    for (std::size_t column = 0; column < terms.size(); ++column) {
+        const std::uint64_t magnitude = std::bit_cast<std::uint64_t>(terms[column]) << 1 >> 1;
+        const std::uint64_t nonzero = -(-magnitude >> 63);
+        checksums[column] += checksum_of(digest, terms[column]) & nonzero;
+        outside |= ((magnitude - low) | (high - magnitude)) & nonzero;
+    }
+    return outside >> 63 == 0;
+}
+
+// The terms of a batch that fall in one bin.
 struct Share {
-    std::vector<std::size_t> rows;
+    std::vector<std::size_t> rows;  // that have any; empty for all rows
     Buffer<double> terms;
     std::vector<std::uint64_t> checksums;
 };
+
+// Most terms share the bin of the first. They stay in place, and the others move out.
+std::map<int, Share> split_by_bin(const CodeList& codes, Buffer<double> terms, std::size_t width) {
+    std::map<int, Share> shares;
+    const auto first = std::ranges::find_if(terms, [](double term) { return term != 0; });
+    if (first == terms.end()) return shares;
+    const int usual = bin_of(*first);
+    std::vector<std::uint64_t> checksums(width);
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+        const std::uint64_t digest = xxh64(std::as_bytes(codes[row]), 0);
+        const std::span some(&terms[row * width], width);
+        if (add_checksums(some, digest, usual, checksums.data())) continue;
+        for (std::size_t column = 0; column < width; ++column) {
+            double& term = some[column];
+            if (term == 0 || bin_of(term) == usual) continue;
+            checksums[column] -= checksum_of(digest, term);
+            Share& share = shares[bin_of(term)];
+            if (share.rows.empty() || share.rows.back() != row) {
+                share.rows.push_back(row);
+                share.terms.resize(share.rows.size() * width, 0);
+                share.checksums.resize(width);
+            }
+            share.checksums[column] += checksum_of(digest, term);
+            share.terms[share.terms.size() - width + column] = std::exchange(term, 0);
+        }
+    }
+    shares[usual] = {{}, std::move(terms), std::move(checksums)};
+    return shares;
+}
 
 }  // namespace
 
@@ -45,31 +91,16 @@ ValueSums::Bin& ValueSums::bin(int index) {
     return bins_.at(index);
 }
 
-void ValueSums::add(const WeightedCodes& rows, std::span<const double> terms, int sign) {
-    std::vector<Share> shares(last_bin - first_bin + 1);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-        const std::uint64_t digest = xxh64(std::as_bytes(rows.codes[row]), 0);
-        for (std::size_t column = 0; column < width_; ++column) {
-            const double term = terms[row * width_ + column];
-            if (term == 0) continue;
-            Share& share = shares[bin_of(term) - first_bin];
-            if (share.rows.empty() || share.rows.back() != row) {
-                share.rows.push_back(row);
-                share.terms.resize(share.rows.size() * width_, 0);
-                share.checksums.resize(width_);
-            }
-            share.terms[share.terms.size() - width_ + column] = sign * term;
-            share.checksums[column] += sign * checksum_of(digest, term);
+void ValueSums::add(const WeightedCodes& rows, Buffer<double> terms, int sign) {
+    std::map<int, Share> shares = split_by_bin(rows.codes, std::move(terms), width_);
+    for (const auto& entry : shares) bin(entry.first);  // allocates before any sum changes
+    for (auto& [index, share] : shares) {
+        Bin& target = bin(index);
+        if (sign < 0) {
+            std::ranges::transform(share.terms, share.terms.begin(), std::negate{});
+            std::ranges::transform(share.checksums, share.checksums.begin(), std::negate{});
         }
-    }
-    // Allocating comes first, so that running out of memory changes no sum.
-    for (int index = first_bin; index <= last_bin; ++index) {
-        if (!shares[index - first_bin].rows.empty()) bin(index);
-    }
-    for (auto& [index, target] : bins_) {
-        const Share& share = shares[index - first_bin];
-        if (share.rows.empty()) continue;
-        if (share.rows.size() == rows.size()) {
+        if (share.rows.empty()) {
             rows.codes.add_transposed(share.terms.data(), width_, target.sums.data());
         } else {
             rows.select(share.rows)

@@ -29,7 +29,7 @@ class ValueSums {
     const std::map<int, Bin>& bins() const { return bins_; }
 
     // Adds B' terms, or with a `sign` of -1 removes terms that were added.
-    void add(const WeightedCodes& rows, std::span<const double> terms, int sign);
+    void add(const WeightedCodes& rows, Buffer<double> terms, int sign);
     void merge(const ValueSums& other);
     void decay(double factor);
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from assocmem._inputs.arrays import Array
 from assocmem.memory._memory import Memory, memory_from_weights
-from assocmem.sklearn._inputs import dense, row_blocks
+from assocmem.sklearn._inputs import dense, float_type, row_blocks
 
 # `fit` passes over a small data set until it has made this many steps.
 LEAST_STEPS = 10_000
@@ -41,13 +41,14 @@ def visits(
     """Yield blocks of shuffled row numbers, the share of the rate for each, and if they are new.
 
     A row is visited in proportion to its weight. Rows are first sorted by their content and then
-    by `ties`, so neither their order matters, nor whether one is repeated or has a whole weight.
+    by `ties`, so that a repeated row is visited as one with a whole weight would be.
     """
     count, width = samples.shape
     random = np.random.RandomState(seed)
-    direction = random.uniform(1, 2, width) / (2 * width)
+    dtype = float_type(samples)
+    direction = (random.uniform(1, 2, width) / (2 * width)).astype(dtype)
     content = [
-        np.einsum("ij,j->i", np.ascontiguousarray(dense(samples[rows]), np.float64), direction)
+        np.einsum("ij,j->i", np.ascontiguousarray(dense(samples[rows]), dtype), direction)
         for rows in row_blocks(count, 8 * width)
     ]
     order = np.lexsort([ties, np.concatenate(content)])
