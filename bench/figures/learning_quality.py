@@ -56,7 +56,7 @@ def embeddings(path, wordnet):
 
 
 def streams():
-    from river import datasets, forest
+    from river import datasets, forest, preprocessing
 
     for name in ("Phishing", "Bananas", "ImageSegments", "TrumpApproval", "ChickWeights"):
         stream = getattr(datasets, name)()
@@ -65,10 +65,11 @@ def streams():
         classes = stream.task != datasets.base.REG
         kind = MemoryClassifier if classes else MemoryRegressor
         found = []
-        for model in (kind(), kind(half_life=100), kind("delta")):
+        for model in (kind(), kind("delta")):
             steps = (model.partial_fit(X[i - 1 : i], y[i - 1 : i]) for i in range(1, len(y)))
             found.append([each.predict(X[i : i + 1])[0] for i, each in enumerate(steps, 1)])
         peer = (forest.ARFClassifier if classes else forest.ARFRegressor)(seed=0)
+        peer = peer if classes else preprocessing.StandardScaler() | peer  # or it diverges
         found.append([])
         for row, target, following in zip(rows, y.tolist(), rows[1:], strict=False):
             peer.learn_one(row, target)

@@ -26,7 +26,9 @@ else:
 
 figure, axes = plt.subplots(figsize=(6.4, 3.6), layout="constrained")
 for solver in ("ridge", "delta"):
-    in_turn, on_old_classes = MemoryClassifier(solver), []
+    # With both given, a stream takes nothing from its first samples.
+    in_turn, shuffled = (MemoryClassifier(solver, center=0, bias=4) for _ in range(2))
+    on_old_classes = []
     for label in range(10):
         in_turn.partial_fit(X[y == label], y[y == label])
         if label > 0:
@@ -35,7 +37,7 @@ for solver in ("ridge", "delta"):
     axes.plot(range(2, 11), on_old_classes, "o-", label=f'solver="{solver}"')
 
     order = np.random.RandomState(0).permutation(len(y))
-    shuffled = MemoryClassifier(solver).partial_fit(X[order], y[order])
+    shuffled.partial_fit(X[order], y[order])
     same = np.mean(in_turn.predict(test_X) == shuffled.predict(test_X))
     print(
         f"{solver}: {in_turn.score(test_X, test_y):.1%} in turn, "
