@@ -110,8 +110,6 @@ void Coder::encode(const float* rotated, const Centre& centre, std::int16_t* wor
 void Coder::decode(Row row, const Centre& centre, float* rotated) const {
     const std::size_t planes = format_.bits - 1;
     const float scale = row.level_scale(format_);
-    const float factor =
-        format_.metric == Metric::euclidean ? 1 : row.offset(format_) * centre.inverse_length;
     constexpr std::uint64_t each_byte = 0x0101010101010101, own_bit = 0x8040201008040201;
     for (std::size_t first = 0; first < format_.dim; first += 8) {
         // Eight magnitudes at once, one in each byte.
@@ -126,9 +124,15 @@ void Coder::decode(Row row, const Centre& centre, float* rotated) const {
         for (std::size_t i = 0; i < 8; ++i) {
             const auto sign = static_cast<float>(static_cast<int>(signs >> i & 1) * 2 - 1);
             const float level = sign * level_of(format_.bits, magnitudes >> 8 * i & 0xff);
-            rotated[first + i] = factor * centre.mean[first + i] + level * scale;
+            rotated[first + i] = level * scale;
         }
     }
+    // The offset is exact, so it replaces whatever the code has along the centre.
+    const float factor =
+        format_.metric == Metric::euclidean
+            ? 1
+            : (row.offset(format_) - centre.along(rotated)) * centre.inverse_length;
+    for (std::size_t i = 0; i < format_.dim; ++i) rotated[i] += factor * centre.mean[i];
 }
 
 void Coder::write(float* rotated, std::size_t count, float* out) const {

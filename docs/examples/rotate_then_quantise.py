@@ -1,7 +1,9 @@
-"""Shows what a rotation does for the error of 4-bit quantisation.
+"""Compares `VectorMemory` with 4-bit quantisation by hand, with and without a rotation.
 
-A vector is stored as 16 even levels between its least and greatest entry. A few large entries
-stretch those levels for all the others, and a rotation spreads them out first.
+By hand, a vector is stored as 16 even levels between its least and greatest entry. A few large
+entries stretch those levels for all the others, and a rotation spreads them out first. Rotated
+entries are close to normal, so `VectorMemory` can use the best levels for that distribution. It
+also corrects each code's scale, and searches the codes without expanding them.
 
 The vectors are the principal components of real images. As in many embeddings, a few of their
 coordinates are much larger than the rest. The images are scikit-learn's digits, or a gzipped IDX
@@ -17,6 +19,7 @@ import numpy as np
 import assocmem as am
 
 LEVELS = 16
+QUERIES, K = 200, 10
 
 
 def read_images(path):
@@ -40,35 +43,41 @@ def quantise(vectors):
     return low + step * np.round((vectors - low) / step)
 
 
-def neighbours_kept(vectors, restored, queries=200, k=10):
-    """The share of each query's k nearest vectors that a search of `restored` finds."""
-
-    def nearest(stored):
-        distances = (stored**2).sum(1) - 2 * vectors[:queries] @ stored.T
-        return np.argpartition(distances, k, axis=1)[:, :k]
-
-    true, found = nearest(vectors[queries:]), nearest(restored[queries:])
-    return (true[:, :, None] == found[:, None, :]).any(2).mean()
+def nearest(queries, vectors):
+    distances = (vectors**2).sum(1) - 2 * queries @ vectors.T
+    return np.argpartition(distances, K, axis=1)[:, :K]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("images", nargs="?", type=Path, help="a gzipped IDX file of images")
-    vectors = principal_components(read_images(parser.parse_args().images))
+    components = principal_components(read_images(parser.parse_args().images))
+    queries, vectors = components[:QUERIES], components[QUERIES:]
     count, dim = vectors.shape
+    true = nearest(queries, vectors)
+
+    def report(method, restored, found):
+        error = np.linalg.norm(restored - vectors) / np.linalg.norm(vectors)
+        kept = (true[:, :, None] == found[:, None, :]).any(2).mean()
+        print(f"| {method} | {error:.1%} | {kept:.1%} |")
+
+    print(f"{count:,} vectors of {dim} numbers\n")
+    print(f"| method | relative error | {K} nearest neighbours found |\n|---|---|---|")
+    for bits in (8, 4, 2):
+        memory = am.VectorMemory(dim, bits=bits, metric="euclidean")
+        memory.store(range(count), vectors)
+        found, _ = memory.recall(queries, K)
+        report(f"`am.VectorMemory`, {bits} bits", memory[range(count)], found)
 
     rotation = am.Rotation(dim)
     dense = np.linalg.qr(np.random.RandomState(0).standard_normal((dim, dim))).Q
-    results = {
-        "nothing": quantise(vectors),
-        "`am.Rotation`": rotation.invert(quantise(rotation.apply(vectors))),
-        "a dense random rotation": quantise(vectors @ dense) @ dense.T,
+    by_hand = {
+        "16 even levels": quantise(vectors),
+        "those after `am.Rotation`": rotation.invert(quantise(rotation.apply(vectors))),
+        "those after a dense random rotation": quantise(vectors @ dense) @ dense.T,
     }
-    print(f"{count:,} vectors of {dim} numbers\n")
-    print("| before quantising | relative error | 10 nearest neighbours kept |\n|---|---|---|")
-    for name, restored in results.items():
-        error = np.linalg.norm(restored - vectors) / np.linalg.norm(vectors)
-        print(f"| {name} | {error:.1%} | {neighbours_kept(vectors, restored):.1%} |")
+    for method, restored in by_hand.items():
+        report(method, restored, nearest(queries, restored))
 
 
 if __name__ == "__main__":

@@ -7,5 +7,6 @@ with needs_extra("dask"):
 
 from assocmem.dask._ridge import fit
 from assocmem.dask._static_map import static_map
+from assocmem.dask._vectors import ShardedVectorMemory, store
 
-__all__ = ["fit", "static_map"]
+__all__ = ["ShardedVectorMemory", "fit", "static_map", "store"]

@@ -203,6 +203,9 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
     def __iter__(self) -> Iterator[Id]:
         return iter(self.ids.tolist())
 
+    def __sizeof__(self) -> int:
+        return self.nbytes  # Dask reads this, and so sends tasks to a shard, not the shard to them.
+
     def __repr__(self) -> str:
         centre = "" if self._centre else ", centre=False"
         return (
