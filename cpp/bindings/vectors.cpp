@@ -20,9 +20,10 @@ Labels read_ids(py::handle ids, const char* name) {
     return labels;
 }
 
-vectors::Options vector_options(std::size_t dim, std::size_t bits, int metric, std::uint64_t seed,
-                                bool centred) {
-    return {dim, bits, static_cast<vectors::Metric>(metric), seed, centred};
+std::unique_ptr<VectorMemory> new_vector_memory(std::size_t dim, std::size_t bits, int metric,
+                                                std::uint64_t seed, bool centred) {
+    return std::make_unique<VectorMemory>(
+        vectors::Options{dim, bits, static_cast<vectors::Metric>(metric), seed, centred});
 }
 
 void store_vectors(VectorMemory& memory, py::handle ids, const py::array& vectors) {
@@ -30,6 +31,44 @@ void store_vectors(VectorMemory& memory, py::handle ids, const py::array& vector
     const MatrixBatch rows = read_matrix(vectors, true);
     const WithoutGil released;
     memory.store(labels, rows.matrix);
+}
+
+// Ids that need no preparing in Python: a lone int or str, a list, or an array of integers.
+std::optional<Labels> plain_ids(py::handle ids) {
+    PyObject* object = ids.ptr();
+    if (!is_plain_array(ids)) {
+        const bool is_plain = PyLong_CheckExact(object) || PyUnicode_CheckExact(object) ||
+                              PyList_CheckExact(object) ||
+                              std::string_view(Py_TYPE(object)->tp_name) == "numpy.int64";
+        return is_plain ? std::optional(read_ids(ids, "ids")) : std::nullopt;
+    }
+    const auto array = py::reinterpret_borrow<py::array>(ids);
+    const char kind = array.dtype().kind();
+    if (array.ndim() != 1 || (kind != 'i' && kind != 'u')) return std::nullopt;
+    const MatrixBatch column = read_matrix(array, false);
+    Labels labels;
+    Buffer<std::int64_t>& numbers = labels.numbers();
+    numbers.resize(column.matrix.rows);
+    column.matrix.read(0, numbers.size(), reinterpret_cast<std::uint64_t*>(numbers.data()));
+    if (kind == 'u' && std::ranges::any_of(numbers, [](std::int64_t id) { return id < 0; }))
+        return std::nullopt;
+    return labels;
+}
+
+// Does nothing, and returns false, unless the ids are plain and match an array of vectors. In a
+// loop over single vectors, preparing them in Python would take a third of the time.
+bool store_plain_vectors(VectorMemory& memory, py::handle ids, py::handle vectors) {
+    if (!holds_reals(vectors)) return false;
+    const auto array = py::reinterpret_borrow<py::array>(vectors);
+    if (array.ndim() != 1 && array.ndim() != 2) return false;
+    const std::optional<Labels> labels = plain_ids(ids);
+    const MatrixBatch rows = read_matrix(array, true);
+    if (!labels || rows.matrix.rows != labels->size() ||
+        rows.matrix.columns != memory.options().dim)
+        return false;
+    const WithoutGil released;
+    memory.store(*labels, rows.matrix);
+    return true;
 }
 
 py::tuple recall_vectors(const VectorMemory& memory, const py::array& queries, std::size_t k,
@@ -98,14 +137,12 @@ std::unique_ptr<VectorMemory> restore_vectors(const VectorMemory& empty, const p
 void register_vectors(py::module_& module) {
     const py::call_guard<WithoutGil> released;
     py::class_<VectorMemory>(module, "VectorMemory")
-        .def(py::init([](std::size_t dim, std::size_t bits, int metric, std::uint64_t seed,
-                         bool centred) {
-            return std::make_unique<VectorMemory>(vector_options(dim, bits, metric, seed, centred));
-        }))
+        .def(py::init(&new_vector_memory))
         .def("size", &VectorMemory::size, released)
         .def("nbytes", &VectorMemory::nbytes, released)
         .def("merge", &VectorMemory::merge, released)
         .def("store", &store_vectors)
+        .def("store_plain", &store_plain_vectors)
         .def("recall", &recall_vectors)
         .def("score", &score_vectors)
         .def("reconstruct", &reconstruct_vectors)

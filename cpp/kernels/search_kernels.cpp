@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t page_blocks = page_rows / vector_bytes, page_vectors = page_rows / row_lanes;
 constexpr std::size_t blocks = pages_at_once * page_blocks, probes_at_once = 4;
 constexpr std::size_t span_fields = span_words / cut_words * cut_fields;
-static_assert(pages_at_once <= pages_past_end);
+static_assert(2 * pages_at_once <= pages_past_end + 1);
 
 using Totals = Ints[page_vectors];
 using Fields = Bytes[places][span_fields][blocks];
@@ -122,13 +122,26 @@ ASSOCMEM_INLINE std::size_t cut_span(const PageView* pages, std::size_t begin, s
     return (end - begin + cut_words - 1) / cut_words * cut_fields;
 }
 
-// Sums the entries of `count` probes for fields [0, size), whose tables start at `first`.
+// One span of `pages_at_once` pages.
+struct Span {
+    const PageView* pages;
+    std::size_t page_count, words, begin, end, field_count;
+};
+
+// Sums the entries of `count` probes. That leaves time to fetch the same span of the next pages:
+// here of those that are bits of `fetched`.
 template <std::size_t count>
-ASSOCMEM_INLINE void sum_fields(const Fields& fields, std::size_t first, std::size_t size,
-                                const Probe* probes, Bytes (&out)[count][blocks][places]) {
+ASSOCMEM_INLINE void sum_fields(const Span& span, const Fields& fields, const Probe* probes,
+                                unsigned fetched, Bytes (&out)[count][blocks][places]) {
+    const std::size_t first = span.begin / cut_words * cut_fields;
+    const std::size_t words = span.end - span.begin + (span.end == span.words ? 2 : 0);
     _Pragma("GCC unroll 1") for (std::size_t place = 0; place < places; ++place) {
+        const bool fetches = place < pages_at_once && (fetched >> place & 1) != 0;
+        const std::uint32_t* ahead =
+            fetches ? span.pages[pages_at_once + place].words + span.begin * page_rows : nullptr;
         Bytes sums[count][blocks] = {};
-        for (std::size_t field = 0; field < size; ++field) {
+        for (std::size_t field = 0; field < span.field_count; ++field) {
+            if (fetches && field < words) prefetch_words(ahead, field, field + 1);
             Bytes index[blocks];
             ASSOCMEM_UNROLL
             for (std::size_t block = 0; block < blocks; ++block)
@@ -145,18 +158,12 @@ ASSOCMEM_INLINE void sum_fields(const Fields& fields, std::size_t first, std::si
     }
 }
 
-// One span of `pages_at_once` pages.
-struct Span {
-    const PageView* pages;
-    std::size_t page_count, words, begin, end, field_count;
-};
-
 // Between spans, the totals wait in `kept`.
 template <std::size_t count>
 ASSOCMEM_INLINE void scan_span(const Span& span, const Fields& fields, Probe* probes,
-                               Totals (*kept)[pages_at_once]) {
+                               unsigned fetched, Totals (*kept)[pages_at_once]) {
     Bytes sums[count][blocks][places];
-    sum_fields(fields, span.begin / cut_words * cut_fields, span.field_count, probes, sums);
+    sum_fields(span, fields, probes, fetched, sums);
     _Pragma("GCC unroll 1") for (std::size_t index = 0; index < count; ++index) {
         Probe probe = probes[index];
         ASSOCMEM_UNROLL
@@ -191,21 +198,17 @@ void scan(const PageView* pages, std::size_t page_count, std::size_t words, Prob
             const Span span{pages + first, page_count - first,
                             words,         begin,
                             end,           cut_span(pages + first, begin, end, fields)};
-            // The lookups leave time to fetch the same span of the next pages.
-            std::size_t fetched = 0;
-            const auto fetch_one = [&]() ASSOCMEM_INLINE_LAMBDA {
-                const std::size_t next = first + pages_at_once + fetched++;
-                if (fetched <= pages_at_once && next < page_count + pages_past_end)
-                    prefetch_words(pages[next].words, begin, end == words ? end + 2 : end);
-            };
-            std::size_t index = 0;
-            for (; index + probes_at_once <= probe_count; index += probes_at_once) {
-                fetch_one();
-                scan_span<probes_at_once>(span, fields, probes + index, kept + index);
-            }
-            for (; index < probe_count; ++index) {
-                fetch_one();
-                scan_span<1>(span, fields, probes + index, kept + index);
+            // Each of the first groups of probes fetches one page, and the last group all the rest.
+            unsigned unfetched = (1U << pages_at_once) - 1;
+            for (std::size_t index = 0; index < probe_count;) {
+                const std::size_t count = probe_count - index < probes_at_once ? 1 : probes_at_once;
+                const unsigned fetched =
+                    index + count == probe_count ? unfetched : unfetched & -unfetched;
+                count == 1 ? scan_span<1>(span, fields, probes + index, fetched, kept + index)
+                           : scan_span<probes_at_once>(span, fields, probes + index, fetched,
+                                                       kept + index);
+                unfetched ^= fetched;
+                index += count;
             }
         }
     }
@@ -219,11 +222,11 @@ ASSOCMEM_INLINE ByteBits signs_at(const std::uint32_t* signs, std::size_t first)
     return static_cast<ByteBits>(bits);
 }
 
-template <std::size_t bits>
-std::int32_t product(const std::uint32_t* signs, const std::uint8_t* magnitudes,
-                     const std::int16_t* query, std::size_t dim) {
+// Calls use(first, levels) on each vector of a row's signed levels.
+template <std::size_t bits, class Use>
+ASSOCMEM_INLINE void for_levels(const std::uint32_t* signs, const std::uint8_t* magnitudes,
+                                std::size_t dim, const Use& use) {
     static constexpr Levels table = levels<bits>;
-    Ints sums{};
     for (std::size_t group = 0; group < dim; group += group_dims, magnitudes += 8 * (bits - 1)) {
         ASSOCMEM_UNROLL
         for (std::size_t at = 0; at < group_dims; at += vector_bytes) {
@@ -234,13 +237,37 @@ std::int32_t product(const std::uint32_t* signs, const std::uint8_t* magnitudes,
             });
             if (bits < 8) level = look_up(table.values, level);
             level = add_where(-level, signs_at(signs, group + at), level + level);
-            sums = add_products(sums, reinterpret_cast<SignedBytes>(level), query + group + at);
+            use(group + at, reinterpret_cast<SignedBytes>(level));
         }
     }
+}
+
+template <std::size_t bits>
+std::int32_t product(const std::uint32_t* signs, const std::uint8_t* magnitudes,
+                     const std::int16_t* query, std::size_t dim) {
+    Ints sums{};
+    for_levels<bits>(signs, magnitudes, dim,
+                     [&](std::size_t first, SignedBytes x)
+                         ASSOCMEM_INLINE_LAMBDA { sums = add_products(sums, x, query + first); });
     return fold<1>(sums)[0];
 }
 
-constexpr SearchKernels all{prepare_batch, scan, {product<1>, product<2>, product<4>, product<8>}};
+template <std::size_t bits>
+void expand(const std::uint32_t* signs, const std::uint8_t* magnitudes, float scale,
+            std::size_t dim, float* out) {
+    for_levels<bits>(signs, magnitudes, dim,
+                     [&](std::size_t first, SignedBytes x) ASSOCMEM_INLINE_LAMBDA {
+                         std::int8_t values[vector_bytes];
+                         store(values, x);
+                         for (std::size_t i = 0; i < vector_bytes; ++i)
+                             out[first + i] = static_cast<float>(values[i]) * scale;
+                     });
+}
+
+constexpr SearchKernels all{prepare_batch,
+                            scan,
+                            {product<1>, product<2>, product<4>, product<8>},
+                            {expand<1>, expand<2>, expand<4>, expand<8>}};
 
 }  // namespace
 

@@ -20,7 +20,7 @@ inline constexpr std::size_t span_words = 12;
 inline constexpr std::size_t max_probes = 64;
 
 // A list of pages is followed by this many more, which may be read but are not reported.
-inline constexpr std::size_t pages_past_end = 4;
+inline constexpr std::size_t pages_past_end = 7;
 
 struct PageView {
     const std::uint32_t* words;
@@ -65,6 +65,11 @@ struct SearchKernels {
     using Product = std::int32_t (*)(const std::uint32_t* signs, const std::uint8_t* magnitudes,
                                      const std::int16_t* query, std::size_t dim);
     Product product[4];
+
+    // Writes the signed levels, times `scale`.
+    using Expand = void (*)(const std::uint32_t* signs, const std::uint8_t* magnitudes, float scale,
+                            std::size_t dim, float* out);
+    Expand expand[4];
 
     static const SearchKernels baseline, avx2, avx512;
 };

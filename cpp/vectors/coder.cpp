@@ -6,6 +6,7 @@
 
 #include "inputs/row_reader.hpp"
 #include "kernels/quantiser_kernels.hpp"
+#include "kernels/search_kernels.hpp"
 #include "runtime/target.hpp"
 
 namespace assocmem::vectors {
@@ -20,11 +21,6 @@ const Options& checked(const Options& options) {
         throw std::invalid_argument("bits must be 1, 2, 4 or 8, got " +
                                     std::to_string(options.bits));
     return options;
-}
-
-float level_of(std::size_t bits, std::size_t magnitude) {
-    static constexpr Levels tables[] = {levels<1>, levels<2>, levels<4>};
-    return static_cast<float>(bits == 8 ? magnitude : tables[bits / 2].values[magnitude]);
 }
 
 }  // namespace
@@ -108,25 +104,8 @@ void Coder::encode(const float* rotated, const Centre& centre, std::int16_t* wor
 }
 
 void Coder::decode(Row row, const Centre& centre, float* rotated) const {
-    const std::size_t planes = format_.bits - 1;
-    const float scale = row.level_scale(format_);
-    constexpr std::uint64_t each_byte = 0x0101010101010101, own_bit = 0x8040201008040201;
-    for (std::size_t first = 0; first < format_.dim; first += 8) {
-        // Eight magnitudes at once, one in each byte.
-        const std::uint8_t* bytes =
-            row.fine + first / group_dims * 8 * planes + first % group_dims / 8;
-        std::uint64_t magnitudes = 0;
-        for (std::size_t plane = 0; plane < planes; ++plane) {
-            const auto spread = bytes[8 * plane] * each_byte;
-            magnitudes |= (((spread & own_bit) + 0x7f * each_byte) >> 7 & each_byte) << plane;
-        }
-        const std::uint32_t signs = row.coarse[first / word_dims * row.stride] >> first % word_dims;
-        for (std::size_t i = 0; i < 8; ++i) {
-            const auto sign = static_cast<float>(static_cast<int>(signs >> i & 1) * 2 - 1);
-            const float level = sign * level_of(format_.bits, magnitudes >> 8 * i & 0xff);
-            rotated[first + i] = level * scale;
-        }
-    }
+    kernels<SearchKernels>().expand[format_.bits_index()](
+        row.coarse, row.fine, row.level_scale(format_), format_.dim, rotated);
     // The offset is exact, so it replaces whatever the code has along the centre.
     const float factor =
         format_.metric == Metric::euclidean

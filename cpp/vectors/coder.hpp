@@ -22,9 +22,10 @@ class Coder {
     void read(const InputMatrix& vectors, std::size_t begin, std::size_t end, const char* name,
               float* out) const;
 
-    // `work` has room for one rotated vector.
+    // `work` has room for one rotated vector. The row stands on its own.
     void encode(const float* rotated, const Centre& centre, std::int16_t* work,
                 MutableRow row) const;
+    // The row lies in a page.
     void decode(Row row, const Centre& centre, float* rotated) const;
 
     // Undoes the rotation and padding of `count` rows, and overwrites them.

@@ -15,6 +15,12 @@ namespace assocmem::vectors {
 using Location = std::uint32_t;
 inline constexpr Location nowhere = ~Location{0};
 
+// The empty statement keeps GCC from deleting a loop that does nothing else.
+inline void prefetch_line(const void* address) {
+    __builtin_prefetch(address);
+    asm volatile("");
+}
+
 // How far ahead a loop over scattered rows prefetches.
 inline constexpr std::size_t rows_ahead = 4;
 
@@ -97,11 +103,6 @@ class Pages {
         Storage<std::int64_t> ids;
     };
 
-    // The empty statement keeps GCC from deleting a loop that does nothing else.
-    static void prefetch_line(const void* address) {
-        __builtin_prefetch(address);
-        asm volatile("");
-    }
     MutableRow view(Location location) const {
         const Page& in = pages_[location / page_rows];
         const std::size_t row = location % page_rows;

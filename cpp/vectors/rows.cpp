@@ -146,8 +146,8 @@ void Rows::remove(const Labels& ids) {
 }
 
 void Rows::put(const Labels& ids, Batch& batch, std::size_t segment_count) {
-    std::vector<std::size_t> added(segment_count);
-    for (const std::uint32_t segment : batch.centres) ++added[segment];
+    added_.assign(segment_count, 0);
+    for (const std::uint32_t segment : batch.centres) ++added_[segment];
     std::size_t fresh = ids.size();
     if (size() > 0 && ids.size() > 1)
         fresh = static_cast<std::size_t>(std::ranges::count(find(ids), nowhere));
@@ -160,7 +160,7 @@ void Rows::put(const Labels& ids, Batch& batch, std::size_t segment_count) {
         make_room(texts_, std::min(ids.size(), size() + fresh - std::min(size(), texts_.size())));
         free_texts_.reserve(texts_.capacity());
     }
-    pages_.reserve(added, fresh);
+    pages_.reserve(added_, fresh);
     reserve_slots(size() + fresh);
 
     // Nothing below can fail.

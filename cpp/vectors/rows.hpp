@@ -69,6 +69,7 @@ class Rows {
     std::uint32_t location_bits_ = 0;
     std::vector<std::string> texts_;
     std::vector<std::uint32_t> free_texts_;
+    std::vector<std::size_t> added_;  // for each segment, during `put`
 };
 
 }  // namespace assocmem::vectors

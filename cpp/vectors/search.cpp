@@ -13,6 +13,9 @@ namespace {
 // scores some rows for each of the k best.
 constexpr std::size_t scanned_per_scored = 64, always_listed = 512, scored_per_match = 16;
 
+// Sorting a candidate costs about as much as looking through this many pages.
+constexpr std::size_t pages_per_sorted = 16;
+
 // A batch's tables stay in the second-level cache.
 constexpr std::size_t cached_table_bytes = std::size_t{256} << 10;
 
@@ -32,14 +35,7 @@ Search::Search(const Coder& coder, const Centres& centres, const Rows& rows, std
     const Pages& pages = rows.pages();
     const std::size_t few = std::max({always_listed, rows.size() / scanned_per_scored,
                                       std::min(k, rows.size()) * scored_per_match});
-    if (among && among->size() > few) {
-        allowed_.assign(pages.page_count(), 0);
-        for (const Location location : *among)
-            allowed_[location / page_rows] |= std::uint64_t{1} << location % page_rows;
-        candidates_ = 0;
-        for (const std::uint64_t word : allowed_) candidates_ += std::popcount(word);
-    }
-    if (among && (allowed_.empty() || candidates_ <= few)) {
+    if (among && among->size() <= few && among->size() * pages_per_sorted < pages.page_count()) {
         Buffer<std::uint64_t> order(among->size());
         std::ranges::transform(*among, order.begin(), [&](Location location) {
             return std::uint64_t{pages.segment_of(location)} << 32 | location;
@@ -47,11 +43,36 @@ Search::Search(const Coder& coder, const Centres& centres, const Rows& rows, std
         std::ranges::sort(order);
         listed_.assign(order.begin(), std::unique(order.begin(), order.end()));
         candidates_ = listed_.size();
-    } else if (candidates_ <= few) {
-        listed_.reserve(candidates_);
-        pages.for_each([&](Location location) { listed_.push_back(location); });
+    } else {
+        if (among) allow(*among);
+        if (candidates_ <= few) list_candidates();
     }
     k_ = std::min(k, candidates_);
+}
+
+void Search::allow(const Buffer<Location>& among) {
+    allowed_.assign(rows_.pages().page_count(), 0);
+    candidates_ = 0;
+    for (const Location location : among) {
+        std::uint64_t& word = allowed_[location / page_rows];
+        candidates_ += ~word >> location % page_rows & 1;
+        word |= std::uint64_t{1} << location % page_rows;
+    }
+}
+
+std::uint64_t Search::candidates_in(std::uint32_t page) const {
+    if (!allowed_.empty()) return allowed_[page];
+    return ~std::uint64_t{0} >> (page_rows - rows_.pages().page(page).count);
+}
+
+void Search::list_candidates() {
+    listed_.reserve(candidates_);
+    for (const Segment& segment : rows_.pages().segments()) {
+        for (const std::uint32_t page : segment.pages) {
+            for (std::uint64_t rest = candidates_in(page); rest != 0; rest &= rest - 1)
+                listed_.push_back(static_cast<Location>(page * page_rows + std::countr_zero(rest)));
+        }
+    }
 }
 
 Buffer<Match> Search::run(const InputMatrix& queries) const {
@@ -144,11 +165,8 @@ void Search::scan(const float* queries, Part part, std::span<Shortlist> shortlis
         Buffer<PageView> views(indices.size() + pages_past_end);
         std::size_t count = 0;
         for (const std::uint32_t index : indices) {
-            const Page& page = pages.page(index);
-            const std::uint64_t rows =
-                allowed_.empty() ? ~std::uint64_t{0} >> (page_rows - page.count) : allowed_[index];
-            views[count] = {page.coarse, rows, index};
-            count += rows != 0;
+            views[count] = {pages.page(index).coarse, candidates_in(index), index};
+            count += views[count].rows != 0;
         }
         views.resize(count);
         if (count > 0) scan.visit(queries, centres_[segment], std::move(views));

@@ -31,6 +31,10 @@ class Search {
         }
     };
 
+    void allow(const Buffer<Location>& among);
+    std::uint64_t candidates_in(std::uint32_t page) const;
+    void list_candidates();
+
     std::vector<Shortlist> search(const float* queries, std::size_t count, Part part) const;
     void score_listed(const float* query, Part part, Shortlist& shortlist) const;
     void scan(const float* queries, Part part, std::span<Shortlist> shortlists) const;

@@ -12,7 +12,7 @@ namespace assocmem::vectors {
 namespace {
 
 // A chunk of rotated vectors stays in the second-level cache while it is centred and coded.
-constexpr std::size_t chunk_floats = std::size_t{1} << 17, task_floats = std::size_t{1} << 13;
+constexpr std::size_t chunk_floats = std::size_t{1} << 16, task_floats = std::size_t{1} << 13;
 constexpr std::size_t first_centre_samples = 1024;
 
 // Whole groups of 16 rows, which the rotation is fastest on.
@@ -20,10 +20,26 @@ std::size_t rows_in(std::size_t floats, std::size_t dim) {
     return round_up(ceil_div(floats, dim), 16);
 }
 
+// Coding leaves the memory bus idle, and reading the next chunk would wait for it.
+void prefetch_row(const InputMatrix& matrix, std::size_t row) {
+    if (matrix.column_stride > std::ptrdiff_t{sizeof(double)}) return;
+    const std::byte *first = matrix.address(row, 0),
+                    *last = matrix.address(row, matrix.columns - 1);
+    for (std::ptrdiff_t at = 0; at < last - first; at += cache_line) prefetch_line(first + at);
+}
+
 }  // namespace
 
 VectorMemory::VectorMemory(const Options& options)
-    : options_(options), coder_(options), rows_(coder_.format()) {}
+    : options_(options), coder_(options), rows_(coder_.format()), for_one_(coder_.format(), 1) {}
+
+VectorMemory::Workspace::Workspace(const Format& format, std::size_t rows)
+    : grain(rows_in(task_floats, format.dim)),
+      run(rows_in(chunk_floats, format.dim)),
+      chunk(std::min(rows, run * num_threads())),
+      batch(format, rows),
+      rotated(chunk * format.dim),
+      rounded(ceil_div(chunk, grain) * format.dim) {}
 
 std::size_t VectorMemory::size() const {
     const std::shared_lock lock(lock_);
@@ -72,10 +88,11 @@ Centre VectorMemory::first_centre(const InputMatrix& vectors) const {
     return centre_of(samples.data(), count, dim);
 }
 
-void VectorMemory::encode(const InputMatrix& vectors, Batch& batch) {
-    const std::size_t dim = coder_.format().dim, grain = rows_in(task_floats, dim);
-    const std::size_t chunk = std::min(vectors.rows, rows_in(chunk_floats, dim) * num_threads());
-    Buffer<float> rotated(chunk * dim);
+void VectorMemory::encode(const InputMatrix& vectors, Workspace& space) {
+    const std::size_t dim = coder_.format().dim, grain = space.grain, run = space.run,
+                      chunk = space.chunk;
+    Buffer<float>& rotated = space.rotated;
+    Batch& batch = space.batch;
     const bool is_first = centres_.size() == 0;
     if (is_first) centres_.add(first_centre(vectors));
     for (std::size_t first = 0; first < vectors.rows; first += chunk) {
@@ -86,16 +103,15 @@ void VectorMemory::encode(const InputMatrix& vectors, Batch& batch) {
         const auto chosen = std::span(batch.centres).subspan(first, count);
         if (!options_.centred) std::ranges::fill(chosen, 0);
         // Runs of a fixed length, so that the centres do not depend on the number of threads.
-        const std::size_t run = rows_in(chunk_floats, dim);
         for (std::size_t at = 0; options_.centred && at < count; at += run) {
             centres_.assign(&rotated[at * dim], chosen.subspan(at, std::min(run, count - at)),
                             rows_.size() + first + at, is_first);
         }
         parallel_for(count, grain, [&](std::size_t begin, std::size_t end) {
-            Buffer<std::int16_t> work(dim);
+            std::int16_t* work = &space.rounded[begin / grain * dim];
             for (std::size_t row = begin; row < end; ++row) {
-                coder_.encode(&rotated[row * dim], centres_[chosen[row]], work.data(),
-                              batch[first + row]);
+                if (first + chunk + row < vectors.rows) prefetch_row(vectors, first + chunk + row);
+                coder_.encode(&rotated[row * dim], centres_[chosen[row]], work, batch[first + row]);
             }
         });
     }
@@ -109,14 +125,15 @@ void VectorMemory::store(const Labels& ids, const InputMatrix& vectors) {
                                     std::to_string(vectors.rows));
     }
     if (ids.size() == 0) return;
-    Batch batch(coder_.format(), ids.size());
+    std::optional<Workspace> for_many;
+    Workspace& space = ids.size() == 1 ? for_one_ : for_many.emplace(coder_.format(), ids.size());
     const std::unique_lock lock(lock_);
     // A batch of one task is checked whole, and cannot be interrupted, before it moves a centre.
     std::optional<Centres> before;
-    if (ids.size() > rows_in(task_floats, coder_.format().dim)) before = centres_;
+    if (ids.size() > space.grain) before = centres_;
     try {
-        encode(vectors, batch);
-        rows_.put(ids, batch, centres_.size());
+        encode(vectors, space);
+        rows_.put(ids, space.batch, centres_.size());
     } catch (...) {
         if (before) centres_ = std::move(*before);
         drop_empty_segments();

@@ -56,15 +56,27 @@ class VectorMemory {
     void reconstruct(const Labels& ids, float* out) const;
 
   private:
+    // What storing some rows needs, apart from their ids.
+    struct Workspace {
+        Workspace(const Format& format, std::size_t rows);
+
+        std::size_t grain, run,
+            chunk;  // the rows of a task, of a choice of centres, and of both stages
+        Batch batch;
+        Buffer<float> rotated;
+        Buffer<std::int16_t> rounded;  // one row for each task
+    };
+
     Buffer<Location> locate(const Labels& ids, const char* name) const;
     Centre first_centre(const InputMatrix& vectors) const;
-    void encode(const InputMatrix& vectors, Batch& batch);
+    void encode(const InputMatrix& vectors, Workspace& space);
     void drop_empty_segments();
 
     Options options_;
     Coder coder_;
     Centres centres_;
     Rows rows_;
+    Workspace for_one_;  // spares a loop over single rows five allocations each
     mutable Lock lock_;
 };
 

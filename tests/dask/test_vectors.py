@@ -102,3 +102,11 @@ def test_a_bad_chunk_is_reported_by_the_constructor(client, vectors):
     vectors[-1] = 0
     with pytest.raises(ValueError, match="direction"):
         assocmem.dask.ShardedVectorMemory(range(ROWS), vectors, client=client)
+
+
+def test_the_shard_of_a_lost_worker_is_rebuilt(client, vectors):
+    sharded = assocmem.dask.ShardedVectorMemory(range(ROWS), vectors, client=client)
+    before = sharded.recall(vectors[:20])
+    lost = next(iter(client.cluster.workers.values()))
+    client.sync(lost.close)
+    np.testing.assert_equal(sharded.recall(vectors[:20]), before)

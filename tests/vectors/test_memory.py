@@ -83,6 +83,8 @@ def test_ids_keep_every_bit():
     memory.store(ids, np.eye(7))
     assert memory.recall(np.eye(7), 1)[0].ravel().tolist() == ids
     assert 2**53 not in memory
+    memory.store(np.array([-5, 0, -7], ">i2")[::2], np.eye(7)[:2])
+    assert memory.contains([-5, -7, 0]).tolist() == [True, True, False]
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f8", ">f4", "g", "i1", "bfloat16"])
@@ -128,6 +130,8 @@ def spoilt(count, value):
         (lambda m: m.store([1, 2.5], POOL[:2]), TypeError, r"ids\[1\] must be an int or a str"),
         (lambda m: m.store(True, POOL[0]), TypeError, "an int or a str"),
         (lambda m: m.store(2**63, POOL[0]), OverflowError, "int64"),
+        (lambda m: m.store(np.uint64([2**63]), POOL[:1]), OverflowError, "int64"),
+        (lambda m: m.store(np.array([True]), POOL[:1]), TypeError, "ints or strs"),
         (lambda m: m.remove([1, 777]), KeyError, "777"),
         (lambda m: m[["1", "absent"]], KeyError, "'absent'"),
         (lambda m: m.recall(POOL[0], among=[777]), KeyError, "among holds 777"),

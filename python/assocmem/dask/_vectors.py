@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from asyncio import TimeoutError  # Dask raises this one, which is the built-in from Python 3.11
+from contextlib import suppress
 from itertools import cycle, pairwise
 from typing import Any
 
@@ -18,6 +20,7 @@ from assocmem.vectors._memory import IdsLike, VectorMemory, arguments
 
 # Each part brings a centre, which costs every query about as much as scanning 2,000 rows.
 _MIN_PART_ROWS = 16384
+_SECONDS_BETWEEN_CHECKS = 1
 
 
 def store(memory: VectorMemory, ids: Any, vectors: Any, **compute_options: Any) -> VectorMemory:
@@ -132,11 +135,25 @@ class ShardedVectorMemory:
         return self._size
 
     def _ask(self, function: Any, *rest: Any) -> list[Any]:
-        futures = [
-            self._client.submit(function, shard, *rest, pure=False) for shard in self._shards
-        ]
-        answers: list[Any] = self._client.gather(futures)
-        return answers
+        """Return function(shard, *rest) for each shard, computed where the shard is."""
+        from distributed import wait
+
+        client = self._client
+        while True:
+            # Without a fixed worker, an idle one could take the task and copy the shard for it.
+            with client.as_current():
+                wait(self._shards)
+            homes = client.who_has(self._shards)
+            futures = [
+                client.submit(function, shard, *rest, workers=homes[shard.key] or None, pure=False)
+                for shard in self._shards
+            ]
+            while True:
+                with client.as_current(), suppress(TimeoutError):
+                    wait(futures, _SECONDS_BETWEEN_CHECKS)
+                    return list(client.gather(futures))
+                if not set().union(*homes.values()) <= client.nthreads().keys():
+                    break  # A worker was lost, and its shard will be rebuilt on another.
 
 
 class _Search:

@@ -116,12 +116,13 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
             Shape ``(n, dim)``, or ``(dim,)`` for one. They are finite. For the cosine none is
             zero, and for the other metrics a length is zero or from 1e-15 to 1e15.
         """
-        given = _read(ids, "ids")
-        rows = self._vectors(vectors, "vectors")
-        if isinstance(given, (list, np.ndarray)) and rows.ndim == 1:
-            rows = one_each(rows, "vectors", (len(given),), rows.shape)
-        elif rows.ndim > 2:
+        if self._native.store_plain(ids, vectors):
+            return
+        given, rows = _read(ids, "ids"), self._vectors(vectors, "vectors")
+        if rows.ndim > 2:
             raise ValueError(f"vectors must have shape (n, {self._dim}), got shape {rows.shape}")
+        if rows.ndim == 1 and _shape(given):
+            rows = one_each(rows, "vectors", _shape(given), rows.shape)
         self._native.store(given, rows)
 
     def recall(
@@ -264,9 +265,9 @@ def _read(ids: Any, name: str, *, ordered: bool = True) -> Id | Ids:
     """Return a lone id or a batch for the core, which checks plain ints, strs and lists."""
     if type(ids) in (int, str):
         return ids  # type: ignore[no-any-return]
-    return (
-        read_id(ids, name) if is_lone(ids) else read_ids(ids, name, ordered=ordered, checked=False)
-    )
+    if is_lone(ids):
+        return read_id(ids, name)
+    return read_ids(ids, name, ordered=ordered, checked=False)
 
 
 def _shape(ids: Id | Ids) -> tuple[int, ...]:
