@@ -12,7 +12,6 @@ not prefetch, so a case that waits for main memory can come out a little under i
 """
 
 import functools
-import statistics
 import timeit
 
 import faiss
@@ -22,6 +21,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import assocmem as am
+from assocmem import _core
 from measuring import peak_megabytes
 
 MEGABYTE = 2**20
@@ -30,8 +30,15 @@ ROUNDS = 9
 each_dtype = pytest.mark.parametrize("dtype", ["float32", "float64"])
 pytestmark = pytest.mark.filterwarnings("ignore:Array is not F-contiguous")
 
-# The speed ratios of each group's cases, for the summary.
-ratios = {}
+against_fht = pytest.mark.peer("fht-cpu")
+
+
+@pytest.fixture(params=am.simd_targets()[1:] or am.simd_targets())
+def target(request):
+    before = am.simd_target()
+    _core.use_target(request.param)
+    yield
+    _core.use_target(before)
 
 
 def best_seconds(call):
@@ -67,7 +74,7 @@ def rows_of(megabytes, length, dtype):
     return sample((int(megabytes * MEGABYTE) // np.dtype(dtype).itemsize // length, length), dtype)
 
 
-def race(row, group, x, *, out="x", axis=-1, threads=1):
+def race(row, x, *, out="x", axis=-1, threads=1):
     """Race the peer from `x` into itself, into a "given" array or into a "new" one."""
     expected = fht_cpu.fht(x, axis, inplace=False, num_threads=threads)
     assert np.array_equal(am.fwht(x, axis=axis), expected)
@@ -83,93 +90,101 @@ def race(row, group, x, *, out="x", axis=-1, threads=1):
     )
     limit = limit_seconds(x, destination, x.shape[axis], threads)
     row.record(over_limit_ratio=row.columns["assocmem_seconds"] / limit)
-    ratios.setdefault(group, []).append(row.columns["speed_ratio"])
 
 
 @pytest.mark.parametrize("length", [16, 64, 256, 1024, 4096, 16384, 65536])
-@pytest.mark.parametrize("megabytes", [0.5, 8])
 @each_dtype
-def test_rows(row, dtype, megabytes, length):
+@against_fht
+def test_rows(row, target, dtype, length):
     """Batches of rows, in place
 
-    One thread. Target: 1.5 times as fast in geometric mean.
+    One thread and 2 MB of rows, on each of our SIMD targets. The peer keeps its own best one.
     """
-    race(row, "rows", rows_of(megabytes, length, dtype))
+    race(row, rows_of(2, length, dtype))
 
 
 @pytest.mark.parametrize("length", [64, 1024, 16384, 262144])
 @each_dtype
+@against_fht
 def test_single_calls(row, dtype, length):
     """One vector, in place
 
-    One thread. Short calls are mostly Python's overhead. Target: half the peer's time at length 64.
+    One thread. Short calls are mostly Python's overhead.
     """
-    race(row, "single calls", sample(length, dtype))
+    race(row, sample(length, dtype))
 
 
 @pytest.mark.parametrize("length", [16, 1024, 65536, 4194304])
 @each_dtype
+@against_fht
 def test_large_arrays(row, dtype, length):
     """Arrays of 64 MB, in place
 
     One thread. The arrays exceed the caches, so short rows wait for memory on both sides.
     """
-    race(row, "large arrays", rows_of(64, length, dtype))
+    race(row, rows_of(64, length, dtype))
 
 
 @pytest.mark.parametrize("length", [64, 1024, 65536])
 @pytest.mark.parametrize("out", ["new", "given"])
 @each_dtype
+@against_fht
 def test_out_of_place(row, dtype, out, length):
     """Out of place
 
     One thread, and 4 MB of rows. The result goes to a new array, or to one given as `out`.
     """
-    race(row, "out of place", rows_of(4, length, dtype), out=out)
+    race(row, rows_of(4, length, dtype), out=out)
 
 
 @pytest.mark.parametrize(("length", "columns"), [(16, 4096), (256, 256), (1024, 1000), (65536, 3)])
 @each_dtype
+@against_fht
 def test_leading_axis(row, dtype, length, columns):
     """A leading axis, in place
 
     One thread, and `axis=0` of a C-ordered matrix, which the peer copies to transform.
     """
-    race(row, "leading axis", sample((length, columns), dtype), axis=0)
+    race(row, sample((length, columns), dtype), axis=0)
 
 
 @pytest.mark.parametrize("length", [64, 1024, 65536, "one vector"])
 @each_dtype
 @pytest.mark.parametrize("threads", [am.get_num_threads()])
-def test_all_threads(row, threads, dtype, length):
+@against_fht
+def test_all_threads(row, threads, target, dtype, length):
     """All threads, in place
 
-    8 MB as rows, or as one vector, which the peer does not share among threads. Target: 1.6 times
-    as fast.
+    8 MB as rows, or as one vector, which the peer does not share among threads.
     """
     x = rows_of(8, 1, dtype).reshape(-1)
     shaped = x if length == "one vector" else x.reshape(-1, length)
-    race(row, "all threads", shaped, threads=threads)
+    race(row, shaped, threads=threads)
 
 
-FIVE_GROUPS = ["rows", "single calls", "large arrays", "out of place", "leading axis"]
+@pytest.mark.parametrize(
+    ("length", "factor"),
+    [
+        *[(96, 12), (768, 12), (896, 28), (2560, 20), (3072, 12), (3584, 28), (14336, 28)],
+        *[(18944, 148), (10944, 684), (29568, 924)],
+    ],
+)
+@pytest.mark.peer("fwht, then a product")
+def test_factor(row, length, factor):
+    """Model widths, by a factor
 
-
-@pytest.mark.parametrize("group", [*FIVE_GROUPS, "those five", "all threads"])
-def test_summary(row, group):
-    """The transform in summary
-
-    Geometric means of the speed ratios above, with the five groups weighted equally. Target for
-    those five: twice as fast, and no case slower.
+    2 MB of float32 rows, into a new array. The peer is our transform of the power of two, and then
+    NumPy's product with the factor's matrix. The limit is our transform of as many rows of the next
+    power of two.
     """
-    names = FIVE_GROUPS if group == "those five" else [group]
-    if not set(names) <= set(ratios):
-        pytest.skip("needs the tables above")
-    means = row.once(lambda: [statistics.geometric_mean(ratios[name]) for name in names])
-    row.record(
-        mean_speed_ratio=statistics.geometric_mean(means),
-        least_speed_ratio=min(min(ratios[name]) for name in names),
-    )
+    padded = rows_of(2, 1 << length.bit_length(), "float32")
+    x, matrix = padded[:, :length].copy(), am.fwht(np.eye(factor, dtype="f"), factor=factor).T
+
+    def peer():
+        return (matrix @ am.fwht(x.reshape(len(x), factor, -1))).reshape(x.shape)
+
+    np.testing.assert_allclose(am.fwht(x, factor=factor), peer(), atol=1e-5 * length)
+    row.race(lambda: am.fwht(x, factor=factor), peer, limit=lambda: am.fwht(padded), rounds=ROUNDS)
 
 
 @pytest.mark.parametrize(("length", "step"), [(1024, 1), (2**24, 1), (2**24, 2)])
@@ -177,39 +192,40 @@ def test_extra_memory(row, threads, length, step):
     """Extra memory in place
 
     The rise of resident memory for 64 MB of float32, dense or as every second number of an array.
-    Target: 1 MB a thread.
     """
     x = np.ones((2**24 // length, length * step), np.float32)[:, ::step]
     am.fwht(x, out=x)
     row.record(megabytes=row.once(lambda: peak_megabytes(lambda: am.fwht(x, out=x))))
 
 
-def race_rotation(row, dim, peer):
-    x, rotation = sample((1000, dim), "float32"), am.Rotation(dim)
+def race_rotation(row, dim, peer, dtype="float32"):
+    x, rotation = sample((1000, dim), dtype), am.Rotation(dim)
     for rotate in (rotation.apply, peer):
         np.testing.assert_allclose((rotate(x) ** 2).sum(1), (x**2).sum(1), rtol=1e-3)
     seconds = row.race(lambda: rotation.apply(x), lambda: peer(x), rounds=ROUNDS)
     window = 2 ** (dim.bit_length() - 1)
-    additions = len(x) * (3 if window == dim else 6) * window * np.log2(window)
+    additions = len(x) * (3 if window == dim else 6) * window * np.log2(window) * x.itemsize / 4
     row.record(over_limit_ratio=seconds / (additions * seconds_per_float32_addition()))
 
 
 @pytest.mark.parametrize("dim", [128, 200, 768, 1000, 1024, 1536, 4095, 4096])
+@pytest.mark.peer("faiss")
 def test_rotation(row, dim):
     """Rotation against faiss
 
     `Rotation.apply` on 1,000 float32 vectors and one thread, against `faiss.HadamardRotation`,
-    which pads to a power of two. Both are checked to keep lengths. Target: 5 times as fast.
+    which pads to a power of two. Both are checked to keep lengths.
     """
     race_rotation(row, dim, faiss.HadamardRotation(dim, 0).apply)
 
 
-@pytest.mark.parametrize("dim", [8, 24, 80, 128, 768])
-def test_rotation_against_a_matrix(row, dim):
+@pytest.mark.parametrize("dim", [3, 6, 8, 12, 24, 33, 80, 768])
+@each_dtype
+@pytest.mark.peer("NumPy product")
+def test_rotation_against_a_matrix(row, dtype, dim):
     """Rotation against a dense matrix
 
-    The same, against NumPy's product with the rotation's own matrix. Target: 8 times as fast
-    at 768.
+    The same, against NumPy's product with the rotation's own matrix.
     """
-    matrix = am.Rotation(dim).apply(np.eye(dim, dtype=np.float32))
-    race_rotation(row, dim, lambda x: x @ matrix)
+    matrix = am.Rotation(dim).apply(np.eye(dim, dtype=dtype))
+    race_rotation(row, dim, lambda x: x @ matrix, dtype)

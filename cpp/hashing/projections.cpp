@@ -51,7 +51,7 @@ void Projections::run(const Keys& keys, std::size_t begin, std::size_t end,
                       const std::function<void(const Round&)>& read) const {
     std::array<float, ProjectionShape::most_group> energies;
     project_rows(
-        shape_, flips_.data(), keys.matrix, begin, end,
+        shape_, flips_.data(), keys.matrix, begin, end, shape_.group(),
         [&](std::size_t key, std::size_t place, float* block) {
             energies[place] = complete(keys, key, block);
         },

@@ -49,18 +49,19 @@ bool FeatureMap<T>::apply(const InputMatrix& rows, T* out) const {
     const std::size_t grain =
         round_up(2 * grain_for((flips.size() + components) / 8), row_group(rows));
 
+    // Rows that take several rounds go alone, so that the results are written in order.
+    const std::size_t group = shape.count > shape.block ? 1 : shape.group();
     std::atomic<bool> finite = true;
-    const auto read = [&](const ProjectedRows<T>& group) {
-        for (std::size_t i = 0; i < group.rows; ++i) {
-            const T* block = group.blocks + i * shape.block;
-            finish(*this, block, group.first, group.count,
-                   out + (group.first_row + i) * components);
+    const auto read = [&](const ProjectedRows<T>& some) {
+        for (std::size_t i = 0; i < some.rows; ++i) {
+            const T* block = some.blocks + i * shape.block;
+            finish(*this, block, some.first, some.count, out + (some.first_row + i) * components);
             // Every entry of the row has reached every projection.
             if (!std::isfinite(block[0])) finite = false;
         }
     };
     parallel_for(rows.rows, grain, [&](std::size_t begin, std::size_t end) {
-        project_rows(shape, flips.data(), rows, begin, end, [](auto...) {}, read);
+        project_rows(shape, flips.data(), rows, begin, end, group, [](auto...) {}, read);
     });
     return finite;
 }

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t tile_bytes = std::size_t{16} << 10;
 // Lines that lie across the cache lines go in wider tiles, so that each fetch is used in full.
-constexpr std::size_t wide_tile_lines = 64, wide_tile_bytes = std::size_t{512} << 10;
+constexpr std::size_t wide_tile_lines = 128, wide_tile_bytes = std::size_t{512} << 10;
 constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
 
 bool is_half(Scalar type) { return type == Scalar::float16 || type == Scalar::bfloat16; }
@@ -88,6 +88,50 @@ void narrow(Scalar type, const float* source, std::size_t count, void* destinati
     });
 }
 
+// Copies elements of `bytes` from the source to the destination.
+template <std::size_t bytes>
+void copy(const Panel panel) {
+    const auto& [source, destination, rows, columns] = panel;
+    const bool packed = columns.source_stride == bytes && columns.destination_stride == bytes;
+    if constexpr (bytes < 32) {
+        // Short rows, such as complex numbers, move as one element.
+        if (packed && columns.length * bytes <= 32 && columns.length % 2 == 0) {
+            return copy<2 * bytes>({source, destination, rows, coarser(columns, 2)});
+        }
+    }
+    if (columns.length == 1 && rows.length > 1)
+        return copy<bytes>({source, destination, columns, rows});
+    for (std::size_t row = 0; row < rows.length; ++row) {
+        const std::byte* from = source + times(row, rows.source_stride);
+        std::byte* to = destination + times(row, rows.destination_stride);
+        if (packed && columns.length * bytes > 32) {
+            std::memcpy(to, from, columns.length * bytes);
+            continue;
+        }
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < columns.length; ++i) {
+            std::memcpy(to + times(i, columns.destination_stride),
+                        from + times(i, columns.source_stride), bytes);
+        }
+    }
+}
+
+template <std::size_t bytes>
+void copy_in(Panel panel, void* tile) {
+    panel.destination = static_cast<std::byte*>(tile);
+    panel.columns.destination_stride = bytes;
+    panel.rows.destination_stride = times(panel.columns.length, bytes);
+    copy<bytes>(panel);
+}
+
+template <std::size_t bytes>
+void copy_out(const void* tile, Panel panel) {
+    panel.source = static_cast<const std::byte*>(tile);
+    panel.columns.source_stride = bytes;
+    panel.rows.source_stride = times(panel.columns.length, bytes);
+    copy<bytes>(panel);
+}
+
 template <class T>
 void gather(const Panel& panel, Scalar type, T* tile) {
     const auto& [source, destination, rows, columns] = panel;
@@ -104,26 +148,14 @@ void gather(const Panel& panel, Scalar type, T* tile) {
     }
     const InputMatrix matrix{
         source, type, rows.length, columns.length, rows.source_stride, columns.source_stride};
+    constexpr Scalar own = std::is_integral_v<T> ? Scalar::int64
+                           : sizeof(T) == 4      ? Scalar::float32
+                                                 : Scalar::float64;
+    if (type == own && row_group(matrix) == 1) return copy_in<sizeof(T)>(panel, tile);
     if constexpr (std::is_integral_v<T>) {
         matrix.read(0, rows.length, tile);
     } else {
         read_rows(matrix, 0, rows.length, tile);
-    }
-}
-
-template <std::size_t bytes>
-void copy_out(const void* tile, const Panel panel) {
-    const auto* from = static_cast<const std::byte*>(tile);
-    const auto [length, unused, stride] = panel.columns;
-    for (std::size_t row = 0; row < panel.rows.length; ++row, from += length * bytes) {
-        std::byte* to = panel.destination + times(row, panel.rows.destination_stride);
-        if (stride == bytes && length * bytes >= 32) {
-            std::memcpy(to, from, length * bytes);
-            continue;
-        }
-        for (std::size_t i = 0; i < length; ++i) {
-            std::memcpy(to + times(i, stride), from + i * bytes, bytes);
-        }
     }
 }
 
@@ -267,18 +299,19 @@ void map_tiles(const Lines& lines, const DenseMap<T>& map) {
             held.clear();
             for (std::size_t i = first; i < std::min(end, first + batch); ++i) {
                 held.push_back(panels[i]);
-                gather(held.back(), lines.source_type, &tile[(i - first) * elements]);
             }
             const Panel& panel = held.front();
-            const AxisShape shape = panels.shape(panel, held.size());
-            if (held.size() == 1 && !is_half(lines.destination_type) &&
-                panel.is_dense(&Axis::destination_stride, sizeof(T)) &&
-                is_aligned(panel.destination, sizeof(T))) {
-                map(tile.data(), reinterpret_cast<T*>(panel.destination), shape);
-                continue;
-            }
-            map(tile.data(), tile.data(), shape);
+            // A panel that is dense in the destination is its own tile.
+            const bool direct = held.size() == 1 && lines.source != lines.destination &&
+                                !is_half(lines.destination_type) &&
+                                panel.is_dense(&Axis::destination_stride, sizeof(T)) &&
+                                is_aligned(panel.destination, sizeof(T));
+            T* const work = direct ? reinterpret_cast<T*>(panel.destination) : tile.data();
             for (std::size_t i = 0; i < held.size(); ++i) {
+                gather(held[i], lines.source_type, work + i * elements);
+            }
+            map(work, work, panels.shape(panel, held.size()));
+            for (std::size_t i = 0; !direct && i < held.size(); ++i) {
                 scatter(&tile[i * elements], lines.destination_type, held[i]);
             }
         }

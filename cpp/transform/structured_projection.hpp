@@ -19,7 +19,6 @@ namespace assocmem {
 // project like any others. Each later one yields a block of projections.
 struct ProjectionShape {
     static constexpr std::size_t least_block = 64;
-    // The vectors that go through the rounds together fit the first-level cache.
     static constexpr std::size_t group_elements = 4096, most_group = group_elements / least_block;
 
     std::size_t block, mixing_rounds, count;
@@ -33,6 +32,8 @@ struct ProjectionShape {
           count(projections) {}
 
     std::size_t rounds() const { return mixing_rounds + ceil_div(count, block); }
+    // How many vectors fit the first-level cache together.
+    std::size_t group() const { return ceil_div(group_elements, block); }
 };
 
 // A group of rows after a round that yields projections.
@@ -43,16 +44,16 @@ struct ProjectedRows {
     std::size_t first, count;  // which projections these are; the last round may have fewer
 };
 
-// Takes the rows [begin, end) through every round. `flips` holds a block of +-1 / sqrt(block) for
-// each. prepare(row, place in its group, padded block) may change a block before the first round,
-// and read(ProjectedRows) takes the results.
+// Takes the rows [begin, end) through every round, `group` at a time. `flips` holds a block of +-1
+// / sqrt(block) for each. prepare(row, place in its group, padded block) may change a block before
+// the first round, and read(ProjectedRows) takes the results.
 template <class T, class Prepare, class Read>
 void project_rows(const ProjectionShape& shape, const T* flips, const InputMatrix& matrix,
-                  std::size_t begin, std::size_t end, const Prepare& prepare, const Read& read) {
+                  std::size_t begin, std::size_t end, std::size_t group, const Prepare& prepare,
+                  const Read& read) {
     const FeatureSteps<T>& kernel = kernels<FeatureKernels>();
     const std::size_t block = shape.block, rounds = shape.rounds();
-    const std::size_t group = std::min(end - begin, ceil_div(shape.group_elements, block));
-    Buffer<T> blocks(group * block);
+    Buffer<T> blocks(std::min(group, end - begin) * block);
     RowReader<T> reader(matrix, begin, end);
     for (; begin < end; begin += group) {
         const std::size_t rows = std::min(group, end - begin);
