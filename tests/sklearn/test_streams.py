@@ -44,6 +44,12 @@ def test_a_stream_finds_its_scale(solver, offset, scale, step, rng):
     assert model.center_ / scale == pytest.approx(offset / scale, abs=0.2, rel=0)
 
 
+def test_dates_in_their_order():
+    years = np.linspace(1990, 2025, 12_000)[:, None]
+    y = np.sin(years[:, 0])
+    assert feed(small(MemoryRegressor, n_components=1024), years, y, 100).score(years, y) > 0.97
+
+
 @pytest.mark.parametrize("each", [150, 1500])
 def test_towns_that_come_one_after_another(each, rng):
     towns = np.array([[48.1, 11.5], [52.5, 13.4], [52.7, 13.5], [52.9, 13.6]])

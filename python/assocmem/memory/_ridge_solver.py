@@ -90,7 +90,8 @@ class DualSystem:
         return (right_side - self._multiply_transposed(dual)) / self._penalty
 
     def _multiply(self, x: Array) -> Array:
-        return self._roots * self._codes.multiply(x, False)
+        product: Array = self._roots * self._codes.multiply(x, False)
+        return product
 
     def _multiply_transposed(self, x: Array) -> Array:
         return self._codes.multiply(self._roots * x, True)
@@ -166,7 +167,7 @@ class Solution:
                 np.hstack([self._columns, self._shifted(solved)]),
             )
         products = np.einsum("ij,ij", self._probes, self._columns[:, self._width :])
-        return self._size - penalty * float(products) / PROBES
+        return float(self._size - penalty * products / PROBES)
 
     @cached_property
     def _probes(self) -> Array:

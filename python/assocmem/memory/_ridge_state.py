@@ -37,9 +37,9 @@ def restore_equations(equations: _core.NormalEquations, state: State, sums: Arra
     equations.restore_flags(weighted, check_flag(state.get("decayed", False), "decayed"))
     _restore_sums(equations, state, sums.reshape(len(sums), -1))
     if "codes" in state:
-        weights = saved_array(state, "sample_weight", np.float64, (None,)) if weighted else []
+        weights = saved_array(state, "sample_weight", np.float64, (None,)) if weighted else None
         codes = saved_array(state, "codes", np.uint64, (None,))
-        equations.restore_codes(codes, np.asarray(weights, np.float64))
+        equations.restore_codes(codes, np.empty(0) if weights is None else weights)
     else:
         types = np.float64 if weighted else (np.int32, np.int64)
         triangle = saved_array(state, "triangle", types, (None,), finite=False)

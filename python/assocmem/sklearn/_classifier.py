@@ -12,11 +12,12 @@ from sklearn.base import ClassifierMixin
 
 from assocmem._inputs.arrays import Array
 from assocmem.memory._ridge import RidgeMemory, widen
+from assocmem.sklearn._batches import require_length
 from assocmem.sklearn._delta import with_room
 from assocmem.sklearn._discriminant import ABSENT, choose_alpha, discriminant
 from assocmem.sklearn._inputs import restored_on_failure
 from assocmem.sklearn._labels import join_labels, read_class_weight, read_labels
-from assocmem.sklearn._learner import MemoryLearner, require_length
+from assocmem.sklearn._learner import MemoryLearner
 from assocmem.sklearn._placement import is_auto
 
 # The factors that may turn recalled values into log-probabilities, where there is no
@@ -87,6 +88,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
     __module__ = "assocmem.sklearn"
     classes_: Array
+    _counts: Array
     _affine: tuple[Array | None, Array | None] | None  # from recalled values to scores
     _delta_dtype = np.float32
     _keeps_zeros = True
@@ -164,7 +166,8 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
 
         def finish(values: Array, dtype: type) -> Array:
             scores = self._scores(values)
-            return (scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores).astype(dtype)
+            margins: Array = scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+            return margins.astype(dtype)
 
         return self._recall(X, finish)
 
@@ -284,7 +287,7 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
             logs = -np.log(np.maximum(counts / (counts.max() or 1), 1e-60))
             return np.where(counts > 0, logs, ABSENT)
         factors = np.array([weights.get(label, 1.0) for label in self.classes_.tolist()])
-        return np.log(factors, out=np.full(len(factors), ABSENT / 2), where=factors > 0)
+        return np.where(factors > 0, np.log(np.maximum(factors, 1e-300)), ABSENT / 2)
 
     def _scores(self, values: Array) -> Array:
         assert self._affine is not None

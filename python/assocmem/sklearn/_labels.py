@@ -42,7 +42,7 @@ def join_labels(groups: list[Array]) -> Array:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
         raise ValueError(f"labels must be all strings or all numbers, got {kinds}") from None
     objects = np.array(labels, object)
-    for dtype in [*(group.dtype for group in groups), np.int64, np.uint64]:
+    for dtype in [*(group.dtype for group in groups), np.dtype(np.int64), np.dtype(np.uint64)]:
         with suppress(OverflowError, ValueError), np.errstate(all="ignore"):
             if objects.astype(dtype).tolist() == labels:
                 return objects.astype(dtype)

@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg.blas import dnrm2
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -23,6 +22,7 @@ from assocmem.hashing import BucketHash, SignHash
 from assocmem.memory._memory import Memory, memory_from_weights
 from assocmem.memory._ridge import RidgeMemory, check_alpha, check_half_life, read_sample_weight
 from assocmem.sklearn import _delta
+from assocmem.sklearn._batches import Batch, copied, joined
 from assocmem.sklearn._inputs import (
     dense,
     draw_seed,
@@ -31,12 +31,9 @@ from assocmem.sklearn._inputs import (
     restored_on_failure,
     row_blocks,
 )
-from assocmem.sklearn._placement import is_auto, needs_samples, place
+from assocmem.sklearn._placement import is_auto, is_steady, needs_samples, place
 
-# Samples, their targets, and their weights or None.
-Batch = tuple[Any, Array, Array | None]
-
-# A stream holds this many samples to measure them, and more while they are all alike.
+# A stream holds this many samples to measure them, and more while they are alike or move on.
 LEAST_HELD, MOST_HELD = 1024, 8192
 MOST_HELD_NUMBERS = 2**23
 
@@ -152,8 +149,8 @@ class MemoryLearner(BaseEstimator):
         return distance
 
     def _fit(self, samples: Any, targets: Array, weights: Array | None) -> None:
-        if weights is not None and not weights.any():
-            raise ValueError("sample_weight must have a weight above zero")
+        if weights is not None and weights.max() < 1e-100:
+            raise ValueError("sample_weight must have a weight above zero: 1e-100 at the least")
         aged, _ = self._aged(weights, len(targets))
         self._start(samples, aged, draw_seed(self.random_state), stream=False)
         if self.solver == "ridge":
@@ -172,13 +169,14 @@ class MemoryLearner(BaseEstimator):
 
     def _partial_fit(self, batch: Batch, *, first: bool) -> None:
         """Learn a batch. A stream starts again from its held samples until it has enough."""
-        if not first and self._held is None:
+        held = () if first else self._held
+        if held is None:
             self._learn(*batch)
         elif first or self._outgrown(batch[0]):
             with restored_on_failure(self):
-                self._restart(batch if first else _joined([*self._held, batch]), first=first)
+                self._restart(joined([*held, batch]) if held else batch, first=first)
         else:
-            self._held = (*self._held, _copied(batch))
+            self._held = (*held, copied(batch))
             self._learn(*batch)
 
     def _outgrown(self, samples: Any) -> bool:
@@ -197,9 +195,12 @@ class MemoryLearner(BaseEstimator):
         self._distance = self._start(samples, weights, seed, stream=True)
         self._learn(*batch)
         most = max(LEAST_HELD, min(MOST_HELD, MOST_HELD_NUMBERS // dim))
-        enough = count >= LEAST_HELD and self._distance > 0 and self._is_varied(targets)
-        if needs_samples(self.center, self.bias) and count < most and not enough:
-            self._held = (_copied(batch),)
+        if not needs_samples(self.center, self.bias) or count >= most:
+            return
+        if count < LEAST_HELD or not (
+            is_steady(samples, self._distance) and self._is_varied(targets)
+        ):
+            self._held = (copied(batch),)
             following = 4 ** ((count.bit_length() + 1) // 2)  # the next power of 4
             self._count_left = min(following, most) - count
             self._distance_left = 6.0 * count
@@ -329,32 +330,3 @@ class MemoryLearner(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def require_length(targets: Array, samples: Any) -> None:
-    """Refuse targets that are not one for each sample."""
-    if targets.shape[:1] != samples.shape[:1]:
-        raise ValueError(
-            f"X and y have inconsistent numbers of samples: {samples.shape[0]} in X, "
-            f"and y has shape {targets.shape}"
-        )
-
-
-def _copied(batch: Batch) -> Batch:
-    samples, targets, weights = batch
-    return samples.copy(), targets.copy(), None if weights is None else weights.copy()
-
-
-def _joined(batches: list[Batch]) -> Batch:
-    """Return one batch. Labels of two types become objects."""
-    samples, targets, weights = zip(*batches, strict=True)
-    if all(isinstance(each, np.ndarray) for each in samples):
-        stacked = np.concatenate(samples)
-    else:
-        stacked = sparse.vstack([sparse.csr_array(each) for each in samples], "csr")
-    if len({each.dtype for each in targets}) > 1:
-        targets = tuple(each.astype(object) for each in targets)
-    if all(each is None for each in weights):
-        return stacked, np.concatenate(targets), None
-    filled = [np.ones(len(y)) if w is None else w for y, w in zip(targets, weights, strict=True)]
-    return stacked, np.concatenate(targets), np.concatenate(filled)

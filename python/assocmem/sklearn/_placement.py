@@ -48,6 +48,12 @@ def place(
     return point, number, math.hypot(spread, _norm(means - point))
 
 
+def is_steady(samples: Any, distance: float) -> bool:
+    """Tell whether the samples vary, and the last lie about where the first did."""
+    first, last = (dense(samples[rows]).mean(0, np.float64) for rows in (np.s_[:64], np.s_[-64:]))
+    return _norm(last - first) < 1.5 * distance
+
+
 def _norm(vector: Array) -> float:
     return math.hypot(*vector.tolist())  # which neither overflows nor underflows
 

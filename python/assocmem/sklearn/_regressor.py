@@ -10,8 +10,9 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array, as_numbers
+from assocmem.sklearn._batches import Batch, require_length
 from assocmem.sklearn._inputs import dense, restored_on_failure
-from assocmem.sklearn._learner import Batch, MemoryLearner, require_length
+from assocmem.sklearn._learner import MemoryLearner
 
 
 class MemoryRegressor(MultiOutputMixin, RegressorMixin, MemoryLearner):
