@@ -34,51 +34,45 @@ Array<T> ask_filter(const PythonFilter& filter, const py::object& keys) {
 
 using FilterBase = LoneKeyBase<PythonFilter>;
 
-// Calls use(filter, digest) if the key is a lone and exact one of the usual kinds.
-template <bool takes_tuples, class Use>
-[[gnu::always_inline]] inline void with_lone_digest(PyObject* self, PyObject* key, const Use& use) {
+// Returns the filter, and sets `digest`, if the key is a lone and exact one of the usual kinds.
+template <bool takes_tuples>
+[[gnu::always_inline]] inline PythonFilter* read_lone(PyObject* self, PyObject* key,
+                                                      std::uint64_t& digest) {
     PythonFilter* filter = FilterBase::native_of(self);
-    if (filter == nullptr || filter->hash().dim() != 0) return;
-    visit_lone<takes_tuples>(key, [&](auto content, auto kind) __attribute__((always_inline)) {
-        use(*filter, filter->digest_of(content, kind));
-    });
+    const auto visit = [&digest, filter](auto content, auto kind) __attribute__((always_inline)) {
+        digest = filter->digest_of(content, kind);
+    };
+    const bool exact = filter != nullptr && filter->hash().dim() == 0;
+    return exact && visit_lone<takes_tuples>(key, visit) ? filter : nullptr;
 }
 
 PyObject* filter_add(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
                      PyObject* names) {
-    bool added = false;
+    std::uint64_t digest = 0;
     if (count == 1 && names == nullptr) {
-        with_lone_digest<false>(self, arguments[0],
-                                [&](PythonFilter& filter, std::uint64_t digest) {
-                                    added = !filter.has_writers();
-                                    if (added) filter.add_digest(digest);
-                                });
+        PythonFilter* filter = read_lone<false>(self, arguments[0], digest);
+        if (filter != nullptr && !filter->has_writers()) {
+            filter->add_digest(digest);
+            Py_RETURN_NONE;
+        }
     }
-    if (added) Py_RETURN_NONE;
     const auto general =
         py::reinterpret_steal<py::object>(PyObject_GetAttrString(self, "_add_any"));
     return general ? PyObject_Vectorcall(general.ptr(), arguments, count, names) : nullptr;
 }
 
-// Nothing unless the key is a lone one of the usual kinds.
-template <bool takes_tuples>
-[[gnu::always_inline]] inline std::optional<bool> has_lone(PyObject* self, PyObject* key) {
-    std::optional<bool> found;
-    with_lone_digest<takes_tuples>(self, key,
-                                   [&](const PythonFilter& filter, std::uint64_t digest) {
-                                       found = filter.has_digest(digest);
-                                   });
-    return found;
-}
-
 PyObject* filter_has_lone(PyObject* self, PyObject* key) {
-    const std::optional<bool> found = has_lone<false>(self, key);
-    return Py_NewRef(!found ? Py_None : *found ? Py_True : Py_False);
+    std::uint64_t digest = 0;
+    const PythonFilter* filter = read_lone<false>(self, key, digest);
+    if (filter == nullptr) Py_RETURN_NONE;
+    return PyBool_FromLong(filter->has_digest(digest) ? 1 : 0);
 }
 
 int filter_contains(PyObject* self, PyObject* key) {
-    const std::optional<bool> found = has_lone<true>(self, key);
-    return found ? static_cast<int>(*found) : ask_method(self, "_contains_any", key);
+    std::uint64_t digest = 0;
+    const PythonFilter* filter = read_lone<true>(self, key, digest);
+    if (filter == nullptr) return ask_method(self, "_contains_any", key);
+    return filter->has_digest(digest) ? 1 : 0;
 }
 
 // CPython calls a built-in method fastest on an instance of the very class that it was made for.

@@ -6,7 +6,6 @@
 
 #include "runtime/interrupt.hpp"
 #include "runtime/parallel.hpp"
-#include "runtime/target.hpp"
 
 namespace assocmem {
 namespace {
@@ -54,8 +53,8 @@ BloomFilter::BloomFilter(std::shared_ptr<const SparseHash> hash, Storage<Word> w
 // Calls use(first key, entries) on runs of the keys [begin, end). The entries stay on the stack,
 // and in the first-level cache, unless there are many to a key.
 template <class Use>
-[[gnu::noinline]] void BloomFilter::with_entries(const Keys& keys, std::size_t begin,
-                                                 std::size_t end, const Use& use) const {
+void BloomFilter::with_entries(const Keys& keys, std::size_t begin, std::size_t end,
+                               const Use& use) const {
     std::array<Entry, 2048> few;
     const std::size_t active = hash_->active();
     const bool fits = active <= few.size() / 32;
@@ -83,9 +82,8 @@ void BloomFilter::add(const Keys& keys) {
     const std::unique_lock lock(writing_);
     if (blocked_ != nullptr) {
         // On one thread: setting the bits is most of the work, and threads could not share it.
-        const auto add_run = kernels<BloomKernels>().add;
         blocked_->for_each_run(keys, 0, keys.size(), [&](std::size_t first, auto digests) {
-            add_run(blocked_->layout(), words_.data(), digests.data(), digests.size());
+            kernels_.add(blocked_->layout(), words_.data(), digests.data(), digests.size());
             if (first > 0 && first % blocked_keys_per_chunk == 0) poll_interrupt();
         });
         return;
@@ -99,17 +97,11 @@ void BloomFilter::add(const Keys& keys) {
     });
 }
 
-void BloomFilter::add_digest(std::uint64_t digest) {
-    if (blocked_ != nullptr) {
-        return kernels<BloomKernels>().add_one(blocked_->layout(), words_.data(), digest);
-    }
+void BloomFilter::set_entries(std::uint64_t digest) {
     with_entries(as_keys(digest), 0, 1, [this](std::size_t, auto entries) { set_bits(entries); });
 }
 
-bool BloomFilter::has_digest(std::uint64_t digest) const {
-    if (blocked_ != nullptr) {
-        return kernels<BloomKernels>().has_one(blocked_->layout(), words_.data(), digest);
-    }
+bool BloomFilter::has_entries(std::uint64_t digest) const {
     bool found = false;
     with_entries(as_keys(digest), 0, 1, [&](std::size_t, auto entries) {
         found = count_set(words_.data(), entries) == entries.size();
@@ -135,11 +127,10 @@ void BloomFilter::count_each(const Keys& keys, const Use& use) const {
 
 void BloomFilter::contains(const Keys& keys, bool* found) const {
     if (blocked_ != nullptr) {
-        const auto test_run = kernels<BloomKernels>().contains;
         return parallel_for(keys.size(), blocked_keys_per_chunk, [&](auto begin, auto end) {
             blocked_->for_each_run(keys, begin, end, [&](std::size_t first, auto digests) {
-                test_run(blocked_->layout(), words_.data(), digests.data(), digests.size(),
-                         found + first);
+                kernels_.contains(blocked_->layout(), words_.data(), digests.data(), digests.size(),
+                                  found + first);
             });
         });
     }

@@ -8,6 +8,7 @@
 #include "kernels/bloom_kernels.hpp"
 #include "runtime/lock.hpp"
 #include "runtime/storage.hpp"
+#include "runtime/target.hpp"
 
 namespace assocmem {
 
@@ -35,9 +36,15 @@ class BloomFilter {
         return blocked_ != nullptr ? (*blocked_->quick_digest())(content, kind).low
                                    : digest(content, kind);
     }
-    bool has_digest(std::uint64_t digest) const;
+    bool has_digest(std::uint64_t digest) const {
+        if (blocked_ == nullptr) return has_entries(digest);
+        return kernels_.has_one(blocked_->layout(), words_.data(), digest);
+    }
     // It takes no lock, which would cost more than the rest: the caller keeps other writers out.
-    void add_digest(std::uint64_t digest);
+    void add_digest(std::uint64_t digest) {
+        if (blocked_ == nullptr) return set_entries(digest);
+        kernels_.add_one(blocked_->layout(), words_.data(), digest);
+    }
 
     void copy_words(std::span<std::uint64_t> out) const;
 
@@ -50,10 +57,13 @@ class BloomFilter {
     template <class Use>
     void count_each(const Keys& keys, const Use& use) const;
     void set_bits(std::span<const Entry> entries);
+    void set_entries(std::uint64_t digest);
+    bool has_entries(std::uint64_t digest) const;
 
     std::shared_ptr<const SparseHash> hash_;
     const BlockHash* blocked_;  // the hash, if it is of that kind
     Storage<std::uint64_t> words_;
+    const BloomKernels& kernels_ = kernels<BloomKernels>();
     Lock writing_;
 };
 
