@@ -66,7 +66,7 @@ struct LoneKeyBase {
 // Tuples, and the strings and integers of other types, such as NumPy's.
 template <bool takes_tuples, class Visit>
 [[gnu::noinline]] bool visit_other(PyObject* key, Visit& visit) {
-    const bool is_scalar = PyUnicode_Check(key) || (PyIndex_Check(key) && !PySequence_Check(key));
+    const bool is_scalar = PyUnicode_Check(key) || PyLong_Check(key) || is_numpy_integer(key);
     if (!is_scalar && !(takes_tuples && PyTuple_CheckExact(key))) return false;
     KeyReader reader;
     reader.read(key, 0).accept(visit);

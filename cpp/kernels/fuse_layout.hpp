@@ -1,7 +1,7 @@
 // Where a key's bits lie in a static map: a 4-wise binary fuse layout (Graf and Lemire, 2022) in
 // each of its shards. This is part of the saved-file format.
 //
-// The functions take one word or, in kernels, a vector of them.
+// `Words` are one word or, in kernels, a vector of them.
 #pragma once
 
 #include <cstddef>
@@ -75,8 +75,7 @@ template <class Words>
 }
 
 // A key's check is the lowest `check_bits` bits of this.
-template <class Words>
-[[gnu::always_inline]] inline Words check_of(Words low, Words high) {
+[[gnu::always_inline]] inline std::uint64_t check_of(std::uint64_t low, std::uint64_t high) {
     return high | (low * 0xc2b2ae3d27d4eb4f & 0xffffffff00000000);
 }
 
@@ -89,10 +88,9 @@ template <class Words>
 }
 
 // Unknown keys can give any code, and must still give a value of the column's range.
-template <class Words>
-[[gnu::always_inline]] inline Words decode(const Column& column, Words code) {
-    const Words largest = Words{} + column.largest_code;
-    return column.base + ((code < largest ? code : largest) << column.shift);
+[[gnu::always_inline]] inline std::uint64_t decode(const Column& column, std::uint64_t code) {
+    return column.base +
+           ((code < column.largest_code ? code : column.largest_code) << column.shift);
 }
 
 }  // namespace assocmem::tables

@@ -14,7 +14,7 @@ using HashWords = Vector<std::uint64_t>;
 using HashWords = std::uint64_t;
 #endif
 
-constexpr std::size_t hash_lanes = sizeof(HashWords) / sizeof(std::uint64_t);
+constexpr std::size_t hash_lanes = sizeof(HashWords) / 8;
 
 template <class Words = HashWords>
 ASSOCMEM_INLINE Words load_words(const void* source) {

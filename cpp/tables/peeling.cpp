@@ -133,7 +133,7 @@ void assign(const Shard shard, unsigned shard_bits, std::span<const Record> reco
             const Record& record = records[order[last - i] / 4];
             __builtin_prefetch(values.address(record.row, 0));
             rows[i] = record.row;
-            fields[i] = check_of<uint64_t>(record.low, record.high) & check_mask;
+            fields[i] = check_of(record.low, record.high) & check_mask;
             find_places<uint64_t>(table, shard, record.low, record.high, places[i]);
             for (const uint64_t place : places[i]) __builtin_prefetch(words + place / 64, 1);
             own[i] = places[i][order[last - i] % 4];

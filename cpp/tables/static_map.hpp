@@ -55,7 +55,7 @@ class StaticMap {
         std::uint64_t places[arity];
         const Shard& shard = view_.shards[top_bits(key.low, view_.shard_bits)];
         find_places<std::uint64_t>(view_, shard, key.low, key.high, places);
-        const std::uint64_t check = check_of<std::uint64_t>(key.low, key.high);
+        const std::uint64_t check = check_of(key.low, key.high);
         if (view_.slot.bits > window_bits) return read_wide(places, check, value);
         std::uint64_t slot = 0;
         for (const std::uint64_t place : places) slot ^= read_window(view_.words, place);
