@@ -23,7 +23,9 @@ from assocmem.memory import (
     Memory,
     RidgeMemory,
 )
+from assocmem.tables import StaticMap
 from assocmem.transform import Rotation, fwht, ifwht
+from assocmem.vectors import VectorMemory
 
 __version__ = "0.2.0"
 
@@ -43,8 +45,11 @@ __all__ = [
     "RidgeMemory",
     "Rotation",
     "SignHash",
+    "StaticMap",
+    "TextMemory",
     "TileHash",
     "TopHash",
+    "VectorMemory",
     "fwht",
     "get_include",
     "get_num_threads",
@@ -61,12 +66,12 @@ __all__ = [
 # These load on first use, which keeps `import assocmem` quick and free of the extras.
 if TYPE_CHECKING:
     from assocmem import projection, tpr
+    from assocmem.text import TextMemory
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("backend", "dask", "plot", "projection", "sklearn", "torch", "tpr"):
             return importlib.import_module(f"assocmem.{name}")
-        homes = {"StaticMap": "tables", "TextMemory": "text", "VectorMemory": "vectors"}
-        if name in homes:
-            return getattr(importlib.import_module(f"assocmem.{homes[name]}"), name)
+        if name == "TextMemory":
+            return importlib.import_module("assocmem.text").TextMemory
         raise AttributeError(f"module 'assocmem' has no attribute {name!r}")

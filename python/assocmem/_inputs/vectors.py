@@ -1,40 +1,15 @@
-"""Real or complex vectors for the models that are written in NumPy: types, lengths and blocks."""
+"""Batches of real or complex vectors in the NumPy models: their lengths and shapes."""
 
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from assocmem._inputs import arrays
 from assocmem._inputs.arrays import Array
-from assocmem._inputs.arrays import float_type as float_type
-from assocmem._inputs.blocks import BLOCK_NUMBERS as BLOCK_NUMBERS
-from assocmem._inputs.blocks import blocks as blocks
-from assocmem._inputs.blocks import slices as slices
-
-_REALS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
 class TooLargeError(ValueError, OverflowError):
     """Numbers are too large for the type that a model computes in."""
-
-
-def as_floats(x: Any, name: str, *, allow_complex: bool = True) -> Array:
-    """Return `arrays.as_floats`, with complex numbers allowed."""
-    return arrays.as_floats(x, name, allow_complex=allow_complex)
-
-
-def plain_square(x: Any, dim: int) -> float:
-    """Return ``|x|^2`` if `x` is a *plain* vector of `dim` numbers, and otherwise 0.
-
-    That is one real array, so moderate in length that products of three fit single precision.
-    It needs no further check, conversion or blocks, which would cost more than the arithmetic.
-    """
-    if type(x) is np.ndarray and x.shape == (dim,) and x.dtype in _REALS:
-        square = float(np.vdot(x, x))
-        if 1e-18 < square < 1e18:
-            return square
-    return 0.0
 
 
 def double(array: Array) -> Array:

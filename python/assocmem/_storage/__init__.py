@@ -29,7 +29,6 @@ SaveableT = TypeVar("SaveableT", bound="Saveable")
 
 _classes: dict[str, type[Saveable]] = {}
 _LAZY_MODULES = ("assocmem.projection", "assocmem.tpr")  # their classes register on import
-_NEW = {"StaticMap": "assocmem.tables", "VectorMemory": "assocmem.vectors"}
 
 
 class Saveable:
@@ -169,7 +168,7 @@ def _encode(item: Saveable, prefix: str, arrays: dict[str, Array]) -> dict[str, 
 
 
 def _decode(node: dict[str, Any], arrays: dict[str, Array]) -> Saveable:
-    for module in [_NEW.get(node["class"], "assocmem"), *_LAZY_MODULES]:
+    for module in _LAZY_MODULES:
         if node["class"] not in _classes:
             importlib.import_module(module)
     if node["class"] not in _classes:

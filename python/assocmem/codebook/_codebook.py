@@ -66,10 +66,6 @@ class Codebook(Saveable, saved_as="Codebook"):
     def __init__(self, names: Iterable[Name], vectors: ArrayLike) -> None:
         self._fill(names, as_floats(vectors, "vectors", allow_complex=True).copy())
 
-    @staticmethod
-    def _adopt(names: Iterable[Name], vectors: Array) -> Codebook:
-        return codebook_owning(names, vectors)
-
     def _fill(self, names: Iterable[Name], vectors: Array) -> None:
         self._names, self._positions = distinct_names(names, "names")
         if not self._names:
