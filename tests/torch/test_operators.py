@@ -98,7 +98,9 @@ def test_the_module_is_the_numpy_rotation(dim, block, dtype):
 def test_derivatives_to_the_second_order(call):
     x = torch.randn(2, 24, dtype=torch.float64, requires_grad=True)
     options = {"fast_mode": True}
-    assert torch.autograd.gradcheck(call, x, check_forward_ad=True, **options)
+    assert torch.autograd.gradcheck(
+        call, x, check_forward_ad=True, check_batched_forward_grad=True, **options
+    )
     assert torch.autograd.gradgradcheck(
         lambda x: call(x).sin(), x, check_fwd_over_rev=True, **options
     )
@@ -163,6 +165,21 @@ def test_a_full_graph_compiles_once_for_all_batch_sizes():
         torch.testing.assert_close(*(torch.autograd.grad(y.sin().sum(), x) for y in results))
 
 
+def test_compiled_function_transforms_keep_their_derivatives():
+    call, x, tangent = MAPS["order"], torch.randn(24), torch.randn(24)
+
+    def derivatives(x):
+        return torch.func.jvp(call, (x,), (tangent,))[1], torch.func.vjp(call, x)[1](tangent)
+
+    compiled = torch.compile(derivatives, fullgraph=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(x), derivatives(x))
+
+
+def test_symbolic_tracing():
+    model, x = Model(), torch.randn(3, 24)
+    assert torch.equal(torch.fx.symbolic_trace(model)(x), model(x))
+
+
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_program_is_saved_and_runs(strict):
     model, x, file = Model(), torch.randn(9, 24), io.BytesIO()
@@ -170,7 +187,10 @@ def test_an_exported_program_is_saved_and_runs(strict):
     program = torch.export.export(model, (x[:4],), dynamic_shapes=shapes, strict=strict)
     torch.export.save(program, file)
     file.seek(0)
-    assert torch.equal(torch.export.load(file).module()(x), model(x))
+    x.requires_grad_()
+    results = torch.export.load(file).module()(x), model(x)
+    assert torch.equal(*results)
+    assert torch.equal(*(torch.autograd.grad(y.sin().sum(), x)[0] for y in results))
 
 
 def test_the_registrations_pass_torchs_own_checks():

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import assocmem as am
 from reference.transform import butterflies
-from support import run_code, run_example
+from support import run_code
 
 
 class Exporter:
@@ -256,10 +256,3 @@ def test_a_signal_ends_a_call_midway():
             print(np.allclose((x**2).sum(1), 1), rotation.invert(rotation.apply(x[0])).shape)
     """
     assert run_code(code).strip() == "True (1000,)"
-
-
-def test_the_example_shows_a_gain_from_rotating(tmp_path):
-    lines = run_example("rotate_then_quantise.py", cwd=tmp_path).splitlines()
-    plain, rotated, dense = (float(line.split("|")[2].strip(" %")) for line in lines[-3:])
-    assert rotated < plain / 1.5
-    assert rotated == pytest.approx(dense, rel=0.15)

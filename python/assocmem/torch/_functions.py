@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from typing import Any
 
+import numpy as np
 import torch
 from assocmem import transform
 from assocmem._inputs.scalars import check_int
@@ -118,27 +119,30 @@ class Rotation(torch.nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Return ``x @ Q.T`` in the type of `x`, where Q is this rotation's matrix."""
-        return self._rotate(x, "x", False)
+        return _rotate(x, self._dim, self._seed, self._block, False)
 
     def invert(self, y: Tensor) -> Tensor:
         """Return ``y @ Q``, which undoes the rotation."""
-        return self._rotate(y, "y", True)
+        return _rotate(y, self._dim, self._seed, self._block, True)
 
     def extra_repr(self) -> str:
         return f"dim={self._dim}, seed={self._seed}, block={self._block}"
 
-    def _rotate(self, x: Tensor, name: str, transposed: bool) -> Tensor:
-        _check_tensor(x, name, _REALS)
-        if x.ndim == 0 or x.shape[-1] != self._dim:
-            raise ValueError(
-                f"{name} must have a last dimension of length {self._dim}, "
-                f"got shape {tuple(x.shape)}"
-            )
-        signed_seed = self._seed - 2**64 if self._seed >= 2**63 else self._seed
-        block = self._dim if self._block is None else self._block
-        return _operators.call(_operators.rotate, x, x.ndim - 1, transposed, block, signed_seed)
+
+@torch.fx.wrap
+def _rotate(x: Tensor, dim: int, seed: int, block: int | None, transposed: bool) -> Tensor:
+    name = "y" if transposed else "x"
+    _check_tensor(x, name, _REALS)
+    if x.ndim == 0 or x.shape[-1] != dim:
+        raise ValueError(
+            f"{name} must have a last dimension of length {dim}, got shape {tuple(x.shape)}"
+        )
+    signed_seed = seed - 2**64 if seed >= 2**63 else seed
+    block = dim if block is None else block
+    return _operators.call("rotate", x, x.ndim - 1, transposed, block, signed_seed)
 
 
+@torch.fx.wrap
 def _transform(
     x: Tensor, dim: int, transposed: bool, power: int, block: int | None, factor: Any
 ) -> Tensor:
@@ -151,10 +155,12 @@ def _transform(
     if isinstance(factor, (numbers.Number, str)):
         order = check_int(factor, "factor")
     elif factor is not None:
-        matrix = factor.detach() if isinstance(factor, Tensor) else torch.tensor(factor)
+        matrix = (
+            factor.detach() if isinstance(factor, Tensor) else torch.as_tensor(np.array(factor))
+        )
         _check_device(matrix, "factor")
     arguments = (dim % x.ndim, transposed, power, block, order, matrix)
-    return _operators.call(_operators.hadamard, x, *arguments)
+    return _operators.call("hadamard", x, *arguments)
 
 
 def _check_tensor(x: Tensor, name: str, dtypes: tuple[torch.dtype, ...]) -> None:

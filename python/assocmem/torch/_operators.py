@@ -63,21 +63,22 @@ def _rotate(x: Tensor, dim: int, transposed: bool, block: int, signed_seed: int)
     return result
 
 
-def call(operator: Any, x: Tensor, *arguments: Any) -> Tensor:
-    """Call an operator, by way of `_LinearMap` if anything may differentiate it eagerly."""
-    # A Function costs more than the transform of one token's activations.
-    if torch.compiler.is_compiling() or not (
+@torch.compiler.allow_in_graph  # The compiler's front end would drop the Function's tangents.
+def call(name: str, x: Tensor, *arguments: Any) -> Tensor:
+    """Call an operator, by way of `_LinearMap` if anything may differentiate it."""
+    if (
         x.requires_grad
         or torch.func.debug_unwrap(x, recurse=False) is not x
         or forward_ad.unpack_dual(x).tangent is not None
     ):
-        return operator(x, *arguments)
-    return _LinearMap.apply(operator, x, *arguments)
+        return _LinearMap.apply(name, x, *arguments)
+    # A Function costs more than the transform of one token's activations.
+    return _OPERATORS[name](x, *arguments)
 
 
-def _save(operator: Any, ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+def _save(name: str, ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
     _, ctx.dim, ctx.transposed, *rest = inputs
-    ctx.operator = operator
+    ctx.operator_name = name
     ctx.constants = [argument for argument in rest if not isinstance(argument, Tensor)]
     tensors = rest[len(ctx.constants) :]
     ctx.save_for_backward(*tensors)
@@ -86,7 +87,7 @@ def _save(operator: Any, ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> N
 
 def _backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     arguments = (ctx.dim, not ctx.transposed, *ctx.constants, *ctx.saved_tensors)
-    return call(ctx.operator, gradient, *arguments), *[None] * len(arguments)
+    return call(ctx.operator_name, gradient, *arguments), *[None] * len(arguments)
 
 
 class _LinearMap(torch.autograd.Function):
@@ -95,8 +96,8 @@ class _LinearMap(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
-    def forward(operator: Any, *arguments: Any) -> Tensor:
-        return operator(*arguments)
+    def forward(name: str, *arguments: Any) -> Tensor:
+        return _OPERATORS[name](*arguments)
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -109,7 +110,7 @@ class _LinearMap(torch.autograd.Function):
     @staticmethod
     def jvp(ctx: Any, _: None, tangent: Tensor, *constants: Any) -> Tensor:
         arguments = (ctx.dim, ctx.transposed, *ctx.constants, *ctx.saved_tensors)
-        return call(ctx.operator, tangent, *arguments)
+        return _LinearMap.apply(ctx.operator_name, tangent, *arguments)
 
 
 def _batched(
@@ -125,14 +126,17 @@ def _register(name: str, kernel: Any, rest: str) -> Any:
     _library.define(f"{name}(Tensor x, int dim, bool transposed, {rest}) -> Tensor")
     _library.impl(name, kernel, "CPU")
     operator = getattr(torch.ops.assocmem, name).default
-    save = functools.partial(_save, operator)
+    save = functools.partial(_save, name)
     torch.library.register_fake(operator, _empty_result, lib=_library)
     torch.library.register_autograd(operator, _backward, setup_context=save, lib=_library)
     torch.library.register_vmap(operator, functools.partial(_batched, operator), lib=_library)
     return operator
 
 
-hadamard = _register(
-    "hadamard", _hadamard, "int power, SymInt? block, SymInt? order, Tensor? matrix"
-)
-rotate = _register("rotate", _rotate, "SymInt block, SymInt signed_seed")
+_OPERATORS = {
+    name: _register(name, kernel, rest)
+    for name, kernel, rest in [
+        ("hadamard", _hadamard, "int power, SymInt? block, SymInt? order, Tensor? matrix"),
+        ("rotate", _rotate, "SymInt block, SymInt signed_seed"),
+    ]
+}
