@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "kernels/overlap_kernels.hpp"
 #include "kernels/sum_kernels.hpp"
@@ -159,7 +160,7 @@ std::vector<Part> split_into_parts(const WeightedCodes& terms, std::size_t end_r
     const auto weight_of = [&](std::size_t row) { return weights[row]; };
     std::vector<std::size_t> order(terms.size()), mixed;
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, weight_of);
+    std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(weights[row], row); });
     for (auto begin = order.begin(), end = begin; begin != order.end(); begin = end) {
         const double weight = weight_of(*begin);
         end = std::find_if(begin, order.end(), [&](auto row) { return weight_of(row) != weight; });

@@ -14,9 +14,10 @@ namespace {
 std::vector<std::size_t> sorted_order(const WeightedCodes& rows) {
     std::vector<std::size_t> order(rows.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::size_t i, std::size_t j) {
+    std::ranges::sort(order, [&](std::size_t i, std::size_t j) {
         if (rows.weights[i] != rows.weights[j]) return rows.weights[i] < rows.weights[j];
-        return std::ranges::lexicographical_compare(rows.codes[i], rows.codes[j]);
+        const auto [ours, theirs] = std::ranges::mismatch(rows.codes[i], rows.codes[j]);
+        return ours == rows.codes[i].end() ? i < j : *ours < *theirs;
     });
     return order;
 }

@@ -87,7 +87,8 @@ class DualSystem:
     def solve_quickly(self, right_side: Array) -> Array:
         """Return the solution without refinement."""
         dual = self._factor.solve_quickly(self._multiply(right_side))
-        return (right_side - self._multiply_transposed(dual)) / self._penalty
+        x: Array = (right_side - self._multiply_transposed(dual)) / self._penalty
+        return x
 
     def _multiply(self, x: Array) -> Array:
         product: Array = self._roots * self._codes.multiply(x, False)

@@ -125,7 +125,8 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
     @property
     def class_count_(self) -> Array:
         """The weight of each class's samples."""
-        return self._counts[0, self._order]
+        counts: Array = self._counts[0].take(self._order)
+        return counts
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> MemoryClassifier:
         """Forget everything, and learn these samples. A weight of 2 counts one twice."""
