@@ -41,7 +41,7 @@ ASSOCMEM_INLINE void split_bytes(const std::uint32_t* words, Bytes (&out)[4]) {
 #endif
 }
 
-ASSOCMEM_INLINE Bytes high_halves(Bytes x) {
+[[maybe_unused]] ASSOCMEM_INLINE Bytes high_halves(Bytes x) {
 #if defined(__x86_64__)
     return reinterpret_cast<Bytes>(reinterpret_cast<Ints>(x) >> 4) & 15;
 #else
@@ -122,6 +122,11 @@ ASSOCMEM_INLINE void add_places(const Bytes (&sums)[places], Ints* totals) {
 ASSOCMEM_INLINE void add_words(const std::uint32_t* words, const std::uint32_t* ahead,
                                const std::uint8_t* tables, std::size_t count, Ints* totals) {
     const Bytes place = from_lanes<std::uint8_t>([](std::size_t lane) { return lane % 4 * 16; });
+    // (x & 15) | place, in the register of x. GCC would copy `place` each time.
+    const auto index = [&](Bytes x) ASSOCMEM_INLINE_LAMBDA {
+        return reinterpret_cast<Bytes>(
+            _mm512_ternarylogic_epi32(raw(x), _mm512_set1_epi8(15), raw(place), 0xea));
+    };
     Bytes sums[4] = {};
     for (; count > 0; --count, words += page_rows, ahead += page_rows, tables += word_table_bytes) {
         ASSOCMEM_UNROLL
@@ -129,8 +134,8 @@ ASSOCMEM_INLINE void add_words(const std::uint32_t* words, const std::uint32_t* 
             __builtin_prefetch(ahead + i * row_lanes);
             auto signs = reinterpret_cast<Bytes>(load(words + i * row_lanes));
             __asm__("" : "+v"(signs));  // Or GCC loads it twice.
-            sums[i] += look_up_64(tables, (signs & 15) | place) +
-                       look_up_64(tables + 64, high_halves(signs) | place);
+            const Bytes high = index(reinterpret_cast<Bytes>(reinterpret_cast<Ints>(signs) >> 4));
+            sums[i] += look_up_64(tables, index(signs)) + look_up_64(tables + 64, high);
         }
     }
     ASSOCMEM_UNROLL

@@ -5,13 +5,16 @@
 namespace assocmem::vectors {
 namespace {
 
-// Thresholds are raised between tiles. Without a seed the first tiles are shorter, while those
-// still rise fast.
-constexpr std::size_t tile_pages = 32;
+// Thresholds are raised between tiles, whose signs are still in the second-level cache. Without a
+// seed the first tiles are shorter, while those still rise fast.
+constexpr std::size_t max_tile_pages = 64, tile_bytes = std::size_t{256} << 10;
+
+// Not a round number, so that the lists of different queries use different sets of the cache.
+constexpr std::size_t max_waiting = 2000;
 
 // The first threshold comes from a sample of the pages, which are later scanned again. There are
 // this many leaders for each match, and each is the best of at most this many rows.
-constexpr std::size_t leaders_per_match = 4, rows_per_leader = 64, pages_per_sampled = 12;
+constexpr std::size_t leaders_per_match = 4, rows_per_leader = 128, pages_per_sampled = 12;
 
 constexpr std::size_t run_pages = 4, few_queries = 8;
 
@@ -45,7 +48,13 @@ Scan::Scan(const Format& format, std::size_t k, std::span<Shortlist> shortlists)
       k_(k),
       shortlists_(shortlists),
       tables_(count() * table_bytes(format.sign_words)),
-      probes_(count()) {}
+      probes_(count()),
+      full_tile_(std::clamp<std::size_t>(tile_bytes / (4 * page_rows * format.coarse_words) / 4 * 4,
+                                         4, max_tile_pages)) {
+    const std::size_t room = full_tile_ * page_rows + max_waiting;
+    hits_.resize(count() * room);
+    for (std::size_t i = 0; i < count(); ++i) shortlists_[i].use_room({&hits_[i * room], room});
+}
 
 void Scan::visit(const float* queries, const Centre& centre, Buffer<PageView> pages) {
     for (std::size_t i = 0; i < count(); ++i)
@@ -57,8 +66,12 @@ void Scan::visit(const float* queries, const Centre& centre, Buffer<PageView> pa
         const std::size_t size = std::min(tile_, rest.size());
         scan_tile(rest.first(size));
         rest = rest.subspan(size);
-        tile_ = std::min(2 * tile_, tile_pages);
+        tile_ = std::min(2 * tile_, full_tile_);
     }
+}
+
+void Scan::finish() {
+    for (Shortlist& shortlist : shortlists_) shortlist.finish();
 }
 
 void Scan::run_kernel(std::span<const PageView> pages) {
@@ -87,20 +100,20 @@ void Scan::seed(std::span<const PageView> pages) {
     }
     for (std::size_t i = 0; i < count(); ++i)
         shortlists_[i].seed(std::span(leaders).subspan(i * groups, groups));
-    tile_ = tile_pages;
+    tile_ = full_tile_;
 }
 
 void Scan::scan_tile(std::span<const PageView> pages) {
     for (std::size_t i = 0; i < count(); ++i)
-        probes_[i] = shortlists_[i].probe(tables(i), tile_pages * page_rows);
+        probes_[i] = shortlists_[i].probe(tables(i), pages.size() * page_rows);
     run_kernel(pages);
-    // Rows are scored once their codes have had time to arrive: a few queries or a tile later.
     for (std::size_t i = 0; i < count(); ++i) {
         shortlists_[i].score_likely();
         shortlists_[i].note(probes_[i]);
-        if (i >= rows_ahead) shortlists_[i - rows_ahead].score_likely();
     }
-    for (std::size_t i = 0; tile_ < tile_pages && i < count(); ++i) shortlists_[i].score_likely();
+    // Codes need time to arrive, so with few queries the rows are scored after the next tile.
+    if (count() <= few_queries && tile_ == full_tile_) return;
+    for (Shortlist& shortlist : shortlists_) shortlist.score_likely();
 }
 
 }  // namespace assocmem::vectors

@@ -12,6 +12,7 @@ class Scan {
 
     // `pages` is not empty.
     void visit(const float* queries, const Centre& centre, Buffer<PageView> pages);
+    void finish();
 
   private:
     std::size_t count() const { return shortlists_.size(); }
@@ -27,7 +28,9 @@ class Scan {
     std::span<Shortlist> shortlists_;
     Buffer<std::uint8_t> tables_;
     Buffer<Probe> probes_;
-    std::size_t tile_ = 1;  // in pages
+    std::size_t full_tile_, tile_ = 1;  // in pages
+    Buffer<Hit>
+        hits_;  // One block for all queries is reused by malloc, where many would be paged in anew.
 };
 
 }  // namespace assocmem::vectors

@@ -171,7 +171,7 @@ void Search::scan(const float* queries, Part part, std::span<Shortlist> shortlis
         views.resize(count);
         if (count > 0) scan.visit(queries, centres_[segment], std::move(views));
     }
-    for (Shortlist& shortlist : shortlists) shortlist.finish();
+    scan.finish();
 }
 
 }  // namespace assocmem::vectors

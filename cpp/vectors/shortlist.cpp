@@ -5,8 +5,8 @@
 namespace assocmem::vectors {
 namespace {
 
-// What may wait for the end of a search.
-constexpr std::size_t max_waiting = 4096, max_waiting_queries = 64;
+// Hits from this many centres may wait for the end of a search.
+constexpr std::size_t max_waiting_queries = 64;
 
 // The offset of a hit that has been scored, whose estimates then fail every comparison.
 constexpr float scored = std::numeric_limits<float>::quiet_NaN();
@@ -110,12 +110,7 @@ void Shortlist::seed(std::span<const Leaders> leaders) {
 }
 
 Probe Shortlist::probe(const std::uint8_t* tables, std::size_t rows) {
-    if (waiting_count_ > max_waiting) finish();
-    if (waiting_.size() < waiting_count_ + rows) {
-        Buffer<Hit> larger(2 * (waiting_count_ + rows));
-        std::copy_n(waiting_.data(), waiting_count_, larger.data());
-        waiting_.swap(larger);
-    }
+    if (waiting_count_ + rows > waiting_.size()) finish();
     Probe probe = queries_.back().probe(tables, threshold_);
     probe.tag = static_cast<std::uint32_t>(queries_.size() - 1);
     probe.hits = waiting_.data() + waiting_count_;

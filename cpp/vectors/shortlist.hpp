@@ -43,6 +43,9 @@ class Shortlist {
     // Starts the threshold at the k-th key among the best of these rows, without keeping them.
     void seed(std::span<const Leaders> leaders);
 
+    // The hits of scans wait here, until `finish` or until it is full.
+    void use_room(std::span<Hit> room) { waiting_ = room; }
+
     // A probe for a scan of `rows` rows. What it finds goes to `note`, after any `score_likely`.
     Probe probe(const std::uint8_t* tables, std::size_t rows);
     void note(const Probe& probe);
@@ -68,8 +71,8 @@ class Shortlist {
     float threshold_ = -std::numeric_limits<float>::infinity();  // No lower key can enter.
     std::vector<Match> heap_;
     std::vector<Query> queries_;
-    // These only grow, and have their own counts, so that they can be filled without branches.
-    Buffer<Hit> waiting_;           // A hit's tag is the index of its query.
+    // These have their own counts, so that they can be filled without branches.
+    std::span<Hit> waiting_;        // A hit's tag is the index of its query.
     Buffer<std::uint32_t> likely_;  // places in `waiting_`
     std::size_t waiting_count_ = 0, likely_count_ = 0;
 };
