@@ -8,8 +8,10 @@ time here is the model's. A passage's vector is the sum of its glosses'. Quality
 [the guide](../text-memory.md).
 """
 
+import contextlib
 import functools
 import itertools
+import sqlite3
 import time
 
 import bm25s
@@ -119,8 +121,8 @@ def test_add(row, corpus, tmp_path):
 def test_turn(row, corpus, max_items, tmp_path):
     """One add and then a recall, at 100,000 texts
 
-    A commit is the time of a `reinforce`, which changes one number in the file. With `max_items`
-    each add also forgets a text. The peer has no way to add a text but to index all again.
+    A commit is the time to insert one such text in a bare SQLite table. With `max_items` each add
+    also forgets a text. `bm25s` has no way to add a text but to index all again.
     """
     memory = filled(tmp_path / "file", corpus, max_items=max_items)
 
@@ -131,7 +133,10 @@ def test_turn(row, corpus, max_items, tmp_path):
     def measure():
         questions = corpus.questions
         recall = min(seconds_each(memory.recall, questions) for _ in range(3))
-        commit = seconds_each(memory.reinforce, range(COUNT - NUM_QUESTIONS, COUNT))
+        with contextlib.closing(sqlite3.connect(tmp_path / "bare", isolation_level=None)) as bare:
+            bare.execute("CREATE TABLE texts (text, vector)")
+            insert = "INSERT INTO texts VALUES (?, randomblob(384))"
+            commit = seconds_each(lambda text: bare.execute(insert, [text]), questions)
         return recall, commit, seconds_each(turn, questions)
 
     recall, commit, both = row.once(measure)

@@ -21,7 +21,6 @@ PARTS = {
     "pairs of words": ["pair", "link_pair"],
     "openings": ["heading", "opening", "link_heading", "link_opening"],
     "neighbours in the episode": ["window", "reply", "window_cosine"],
-    "the penalty on short turns": ["brevity"],
     "hops": ["hop"],
 }
 

@@ -69,7 +69,6 @@ void register_weights(py::module_& module) {
         {"window", &Weights::window},
         {"reply", &Weights::reply},
         {"window_cosine", &Weights::window_cosine},
-        {"brevity", &Weights::brevity},
         {"hop", &Weights::hop},
         {"hop_in_episode", &Weights::hop_in_episode},
         {"lacking", &Weights::lacking},

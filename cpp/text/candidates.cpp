@@ -1,4 +1,6 @@
 // Finds the few texts that are worth scoring in full.
+#include <numeric>
+
 #include "text/search.hpp"
 
 namespace assocmem::text {
@@ -7,6 +9,8 @@ namespace {
 constexpr std::size_t max_cues = 64;  // one bit each in `Cue::followers`
 constexpr std::size_t num_by_words = 48, num_by_vector = 32;
 constexpr std::size_t num_with_neighbors = 12;  // of each kind
+
+constexpr std::size_t few_vectors = 4096;  // which are quick to search whatever their offset
 
 // How many edges activation follows from the question, and from the context.
 constexpr std::size_t question_budget = 16384, context_budget = 4096;
@@ -101,10 +105,12 @@ void Search::spread_from_context() {
     std::vector<Id> nodes;
     for (std::size_t text = 1; text < query_.words.num_texts(); ++text) {
         query_.words.read_terms(text, terms);
+        std::vector<Id>& own = context_.emplace_back();
         for (const Term& term : terms) {
-            const Id node = nodes.emplace_back(view_.find(term.label));
+            const Id node = own.emplace_back(view_.find(term.label));
             if (node != none && room_.cue[node] == 0) seen.set(node, rarity(node));
         }
+        nodes.insert(nodes.end(), own.begin(), own.end());
         nodes.push_back(none);
     }
     std::vector<Id> words(seen.nodes().begin(), seen.nodes().end());
@@ -143,7 +149,14 @@ std::vector<Id> Search::strongest(const graph::Activation& activation, std::size
 }
 
 std::vector<Id> Search::nearest_vectors(std::span<const float> vector, std::size_t count) const {
-    const auto matrix = InputMatrix::contiguous(vector.data(), Scalar::float32, 1, vector.size());
+    // What all vectors share tells none apart, and would only widen the search's bound on its
+    // error.
+    std::vector<float> query(vector.begin(), vector.end());
+    if (typical_cosine_ > 0.5F && num_allowed_ > few_vectors) {
+        std::ranges::transform(query, index_.mean_vector(), query.begin(), std::minus());
+    }
+    if (std::ranges::all_of(query, [](float entry) { return entry == 0; })) query[0] = 1;
+    const auto matrix = InputMatrix::contiguous(query.data(), Scalar::float32, 1, query.size());
     const auto search = [&](std::size_t wanted, const Labels* among) {
         const vectors::Matches found = index_.vectors()->recall(matrix, wanted, among);
         std::vector<Id> nodes;
@@ -183,6 +196,9 @@ std::vector<Id> Search::candidates() {
         std::vector<float> steered(query_.vector.size());
         std::ranges::transform(query_.vector, query_.steering, steered.begin(),
                                [](float own, float context) { return own + 0.7F * context; });
+        const float length =
+            std::sqrt(std::inner_product(steered.begin(), steered.end(), steered.begin(), 0.0F));
+        for (float& entry : steered) entry /= length;
         take(nearest_vectors(steered, num_by_vector));
     }
     std::ranges::sort(all, [&](Id a, Id b) { return is_newer(a, b); });

@@ -5,7 +5,8 @@
 namespace assocmem::text {
 namespace {
 
-constexpr std::size_t hop_budget = 2048;  // edges from a seed's words, and again from its names
+// How many edges activation follows from a seed's words, and from the openings that it names.
+constexpr std::size_t word_budget = 1024, opening_budget = 256;
 constexpr std::size_t num_linked = 24;
 
 std::uint64_t pair_of(Id first, Id second) { return std::uint64_t{first} << 32 | second; }
@@ -20,7 +21,7 @@ std::vector<Id> Search::linked_texts() {
     for (const Id word : room_.rarity_in_seed.nodes()) {
         if (room_.cue[word] == 0 && degree(word) > 1) sources.push_back(word);
     }
-    keep_rarest(sources, hop_budget);
+    keep_rarest(sources, word_budget);
     for (const Id word : sources) {
         // The rarest shared word comes first and counts most, as it does in the full score.
         const float gain = 0.01F + weights_.link * room_.rarity_in_seed[word];
@@ -29,7 +30,7 @@ std::vector<Id> Search::linked_texts() {
         });
     }
     sources.assign(room_.named_by_seed.nodes().begin(), room_.named_by_seed.nodes().end());
-    keep_rarest(sources, hop_budget);
+    keep_rarest(sources, opening_budget);
     for (const Id opening : sources) {
         const float gain = 1 + weights_.link_opening / static_cast<float>(degree(opening));
         graph::spread(view_, opening, activation, [&](const auto&) { return gain; });

@@ -11,25 +11,18 @@ constexpr std::size_t edges_per_call = 1 << 16;
 constexpr std::size_t sample_size = 64;
 constexpr std::array<double, 1> one{1};
 
-// The labels for `Text::openings`, or 0. Besides the heading they are the terms up to the first and
-// the second stop word. Where none comes, as in other languages, they are one and two terms.
+// The labels for `Text::openings`, or 0: the heading, the first term, and the first longer phrase
+// that ends at a stop word. Where none comes, as in other languages, that is two terms.
 std::array<std::int64_t, 3> openings_of(std::span<const Term> terms) {
-    std::array<std::int64_t, 3> labels{};
-    std::int64_t phrase = 0;
-    std::size_t next = 1;
+    std::int64_t phrase = 0, first = 0, name = 0;
     for (const Term& term : terms.first(std::min(terms.size(), max_opening))) {
         phrase = phrase_label(phrase, term.label);
-        if (term.after == Boundary::punctuation) {
-            labels[0] = phrase;
-            return labels;
-        }
-        if (term.after == Boundary::stop_word && next < labels.size()) labels[next++] = phrase;
+        if (term.after == Boundary::punctuation) return {phrase, first, name};
+        if (first != 0 && name == 0 && term.after == Boundary::stop_word) name = phrase;
+        if (first == 0) first = phrase;
     }
-    if (next == 1 && !terms.empty()) {
-        labels[1] = phrase_label(0, terms[0].label);
-        labels[2] = phrase_label(labels[1], terms[1].label);
-    }
-    return labels;
+    if (first != 0 && name == 0) name = phrase_label(first, terms[1].label);
+    return {0, first, name};
 }
 
 std::uint64_t sample_hash(const Text& text) {
@@ -107,9 +100,8 @@ void Index::link_in_episode(Id node) {
 
 void Index::add_vectors(std::span<const std::int64_t> rows, const InputMatrix& vectors) {
     if (!vectors_) {
-        dim_ = vectors.columns;
         // A centre would make each code depend on the vectors that came before it.
-        vectors_.emplace(vectors::Options{.dim = dim_,
+        vectors_.emplace(vectors::Options{.dim = vectors.columns,
                                           .bits = 8,
                                           .metric = vectors::Metric::cosine,
                                           .seed = 0,
@@ -183,6 +175,7 @@ void Index::forget_sample_if_in(const Text& text) {
 // From a bottom-k sample, which depends on nothing but the present texts, and seldom changes.
 float Index::typical_cosine() {
     if (typical_cosine_) return *typical_cosine_;
+    mean_vector_.clear();
     std::vector<std::pair<std::uint64_t, std::int64_t>> sample;
     for (const auto& text : texts_) {
         if (text && text->has_vector) sample.emplace_back(sample_hash(*text), text->row);
@@ -192,18 +185,21 @@ float Index::typical_cosine() {
     std::ranges::partial_sort(sample, sample.begin() + std::ptrdiff_t(count));
     Labels ids;
     for (const auto& [hash, row] : std::span(sample).first(count)) ids.push_back(row);
-    std::vector<float> rows(count * dim_), sum(dim_);
+    const std::size_t dim = vectors_->options().dim;
+    std::vector<float> rows(count * dim), sum(dim);
     vectors_->reconstruct(ids, rows.data());
     const auto square = [](std::span<const float> x) {
         return std::inner_product(x.begin(), x.end(), x.begin(), 0.0F);
     };
     for (std::size_t index = 0; index < count; ++index) {
-        const auto row = std::span(rows).subspan(index * dim_, dim_);
+        const auto row = std::span(rows).subspan(index * dim, dim);
         const float scale = 1 / std::sqrt(square(row));
-        for (std::size_t column = 0; column < dim_; ++column) sum[column] += scale * row[column];
+        for (std::size_t column = 0; column < dim; ++column) sum[column] += scale * row[column];
     }
     // One imagined pair of unrelated texts tempers the estimate from very few.
     const auto n = static_cast<float>(count);
+    mean_vector_ = sum;
+    for (float& entry : mean_vector_) entry /= n;
     sample_bound_ = count < sample_size ? ~std::uint64_t{0} : sample[count - 1].first;
     return typical_cosine_.emplace(std::clamp((square(sum) - n) / (n * (n - 1) + 2), 0.0F, 0.9F));
 }

@@ -24,8 +24,8 @@ struct Text {
     std::int64_t episode = 0;   // 0 for none
     double time = 0;
     Id previous = none, next = none;
-    // The nodes of its openings. The first is its heading, which ends at punctuation, as a title or
-    // a speaker's name does. Any may be `none`.
+    // The nodes of its openings: its heading, which ends at punctuation as a title or a speaker's
+    // name does, its first word, and its first longer phrase. Any may be `none`.
     std::array<Id, 3> openings{none, none, none};
     bool asks = false;
     bool has_vector = false;
@@ -67,6 +67,9 @@ class Index {
     // The mean cosine of two texts: near 0 for some embedding models, and 0.8 for others.
     float typical_cosine();
 
+    // The mean direction of the vectors, as of the last `typical_cosine`. Empty for under two.
+    std::span<const float> mean_vector() const { return mean_vector_; }
+
   private:
     void add_edges(const Words& words, std::span<const std::int64_t> rows);
     void link_in_episode(Id node);
@@ -76,13 +79,13 @@ class Index {
 
     graph::MassGraph graph_;
     std::optional<vectors::VectorMemory> vectors_;
-    std::size_t dim_ = 0;
     std::vector<std::unique_ptr<Text>> texts_;  // by node, and null for nodes of other kinds
     std::vector<float> lengths_;                // by node, apart from `texts_` to stay in the cache
     std::map<std::pair<std::int64_t, std::int64_t>, Id> episodes_;  // by episode and position
     std::size_t size_ = 0, num_terms_ = 0;
     const Text* newest_ = nullptr;  // null until it is found again
     std::optional<float> typical_cosine_;
+    std::vector<float> mean_vector_;
     std::uint64_t sample_bound_ = 0;  // the largest hash in the sample behind `typical_cosine_`
 };
 

@@ -1,4 +1,6 @@
 // Scores a text against the question: alone, and with what its neighbours in an episode lend it.
+#include <numeric>
+
 #include "text/search.hpp"
 
 namespace assocmem::text {
@@ -42,9 +44,11 @@ void Search::match_all(std::span<const Id> nodes) {
     if (uses_vectors_) match_vectors(first);
     for (Match& match : std::span(matches_).subspan(first)) {
         match_words(match);
-        // The bound keeps the context's own texts, if they are stored, from drowning the question.
+        // The context is bounded, to steer the question and not to replace it. Its own texts, which
+        // are often stored as well, gain nothing from it.
         const float context = match.prior + room_.from_context[match.node];
-        match.prior = context > 0 ? weights_.context * std::tanh(context / weights_.context) : 0;
+        const bool is_context = std::ranges::count(context_, index_[match.node].terms) > 0;
+        match.prior = is_context ? 0 : weights_.context * std::tanh(context / weights_.context);
         match.prior -= age_penalty(match.node);
     }
 }
@@ -78,25 +82,28 @@ void Search::match_vectors(std::size_t first) {
     }
     if (matches.empty()) return;
     std::vector<float> cosines(matches.size());
-    const auto score = [&](std::span<const float> vector, float Match::* field, float weight) {
+    const auto score = [&](std::span<const float> vector, float Match::* field, float typical,
+                           float weight) {
         const auto matrix =
             InputMatrix::contiguous(vector.data(), Scalar::float32, 1, vector.size());
         index_.vectors()->score(matrix, rows, cosines.data());
         for (std::size_t index = 0; index < matches.size(); ++index) {
-            matches[index]->*field =
-                weight * (cosines[index] - typical_cosine_) / (1 - typical_cosine_);
+            matches[index]->*field = weight * (cosines[index] - typical) / (1 - typical_cosine_);
         }
     };
-    score(query_.vector, &Match::cosine, 1);
-    if (!query_.steering.empty()) score(query_.steering, &Match::prior, weights_.context_cosine);
+    score(query_.vector, &Match::cosine, typical_cosine_, 1);
+    if (query_.steering.empty()) return;
+    const std::span<const float> mean = index_.mean_vector();
+    const float typical =
+        std::inner_product(mean.begin(), mean.end(), query_.steering.begin(), 0.0F);
+    score(query_.steering, &Match::prior, typical, weights_.context_cosine);
 }
 
 // A text's part of an opening that others may have too. One word that is no heading may open a text
 // by chance, so then the word's other uses count as well.
 float Search::opening_share(const Text& text, Id opening) const {
     const auto texts = static_cast<float>(degree(opening));
-    const std::int64_t one_word = phrase_label(0, view_.label(text.terms[0]).number());
-    if (opening == text.openings[0] || view_.label(opening).number() != one_word) return 1 / texts;
+    if (opening != text.openings[1]) return 1 / texts;
     return 1 / std::sqrt(texts * static_cast<float>(degree(text.terms[0])));
 }
 
@@ -159,10 +166,6 @@ void Search::score_directly(Id node) {
         match.via = index_[neighbors[std::ranges::max_element(lent) - lent.begin()]].row;
     }
     match.direct = own + borrowed + match.prior;
-    if (text.previous != none || text.next != none) {
-        const float relative_length = (1 + index_.length(node)) / (1 + index_.mean_length());
-        match.direct += weights_.brevity * std::log(std::min(relative_length, 1.0F));
-    }
 }
 
 // Gives the candidates a softmax of their scores.

@@ -66,6 +66,10 @@ std::vector<Hit> Search::run() {
 
 std::vector<Hit> recall(Index& index, const Query& query, const Weights& weights, Workspace& room) {
     if (index.size() == 0) return {};
+    if (index.vectors() != nullptr && !query.vector.empty() &&
+        query.vector.size() != index.vectors()->options().dim) {
+        throw std::invalid_argument("the question's vector differs in length from the texts'");
+    }
     return index.graph().read(
         [&](const graph::View& view) { return Search(index, view, query, weights, room).run(); });
 }

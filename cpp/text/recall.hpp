@@ -21,7 +21,6 @@ struct Weights {
     float window = 7.0F;
     float reply = 4.5F;  // more, from a question just before the text
     float window_cosine = 4.3F;
-    float brevity = 1.4F;  // taken from turns that are shorter than the mean, by the log of that
 
     // Hops from a seed, which is one of the best texts.
     float hop = 0.4F;             // the share of its activation that the best seed passes on
@@ -40,7 +39,7 @@ struct Weights {
     float context = 7.0F;  // the most that it adds
     float context_words = 4.0F;
     float context_opening = 7.0F;
-    float context_cosine = 6.0F;
+    float context_cosine = 9.0F;
 };
 
 struct Query {

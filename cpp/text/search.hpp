@@ -103,8 +103,9 @@ class Search {
     const float typical_cosine_, length_scale_, log_size_;
     const double now_;
 
-    std::vector<Id> question_;  // the node of each term, or `none`
-    std::vector<Cue> cues_;     // rarest first; `Workspace::cue` has a node's index here, plus 1
+    std::vector<Id> question_;              // the node of each term, or `none`
+    std::vector<std::vector<Id>> context_;  // the same for each text of the context
+    std::vector<Cue> cues_;  // rarest first; `Workspace::cue` has a node's index here, plus 1
     float total_idf_ = 0;
     std::size_t num_allowed_ = 0;
     std::vector<Match> matches_;  // `Workspace::match` has a node's index here, plus 1

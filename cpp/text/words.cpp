@@ -29,6 +29,13 @@ std::size_t suffix_length(std::string_view rest) {
     return length < rest.size() && is_letter(rest[length]) ? 0 : length;
 }
 
+// Of the symbol that starts `rest`, or of a terminal's colour code, which logs are full of.
+std::size_t symbol_length(std::string_view rest) {
+    if (!rest.starts_with("\x1b[")) return 1;
+    const std::size_t end = rest.find_first_not_of("0123456789;", 2);
+    return end != std::string_view::npos && rest[end] == 'm' ? end + 1 : 1;
+}
+
 std::uint64_t hash_of(std::string_view word) { return xxh64(std::as_bytes(std::span(word)), 0); }
 
 }  // namespace
@@ -53,7 +60,7 @@ void Words::split(std::string_view text) {
         if (place == start) {
             const bool follows_word = tokens_.size() > text_starts_.back();
             if (follows_word && is_punctuation(text[place])) tokens_.back().ends_clause = 1;
-            ++place;
+            place += symbol_length(text.substr(place));
             continue;
         }
         place += suffix_length(text.substr(place));

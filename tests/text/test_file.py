@@ -223,7 +223,7 @@ def test_a_foreign_database_is_refused_and_left_alone(path, statement, message):
 
 
 def test_other_files_and_missing_folders_are_refused(path):
-    for content in (np.arange(999).tobytes(), PINNED.read_bytes()[:20_000]):
+    for content in (np.arange(999).tobytes(), PINNED.read_bytes()[:6000]):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="not a text memory"):
             am.TextMemory(path)

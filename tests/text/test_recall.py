@@ -54,16 +54,23 @@ def test_a_question_with_a_zero_vector_and_no_shared_word_finds_nothing(embed):
         ("저는 서울에서 살아요", "서울"),
         ("मुझे किताबें पसंद हैं।", "किताबें"),
         ("كَتَبَ الولد", "كتب"),
-        ("Москва — столица", "МОСКВА"),
+        ("Живу — дома", "ЖИВУ"),
         ("I bought an iPhone手机", "iphone"),
         ("co\u00adoperate\u00a0now", "cooperate"),
         ("Dinner was 🍕!", "🍕"),
         ("To be or not to be", "not"),
+        ("\x1b[1;31mError\x1b[0m in line 3", "error"),
         ("The Who", "the who"),
     ],
 )
 def test_scripts_and_odd_words(text, question):
     assert ids(filled([text, "明天会下雨", "วันนี้ฝนตก"]).recall(question, 1)) == [0]
+
+
+def test_the_longest_texts_are_read_to_their_end():
+    starts = ["word ", "é", "\u0301\u0316", "猫狗"]
+    memory = filled([(start * 100_000)[:99_990] + " zeppelin." for start in starts])
+    assert sorted(ids(memory.recall("zeppelin"))) == [0, 1, 2, 3]
 
 
 def test_names_of_programming_languages_differ():
@@ -91,6 +98,13 @@ def test_meaning_is_found_whatever_offset_the_model_has(embed, offset):
     hit = memory.recall("automobile")[0]
     assert (hit.id, hit.route, hit.via) == (0, "meaning", None)
     assert hit.score > 0.5
+
+
+def test_meaning_is_found_among_many_vectors_with_an_offset(rng):
+    vectors = rng.standard_normal((5000, 64)) + 2
+    memory = am.TextMemory(embed=lambda texts: vectors[[int(text[1:]) for text in texts]])
+    memory.add([f"t{number}" for number in range(5000)])
+    assert [memory.recall(f"q{number}")[0].id for number in range(50)] == list(range(50))
 
 
 def test_the_reply_to_a_remark_is_found_across_calls_and_other_episodes():
@@ -220,3 +234,5 @@ def test_a_real_model_finds_a_paraphrase():
     memory = filled(["Our puppy chewed up my sneakers."], embed=model.encode)
     hit = memory.recall("Which footwear did the dog ruin?")[0]
     assert (hit.id, hit.route) == (0, "meaning")
+    with pytest.raises(TypeError, match="encode"):
+        am.TextMemory(embed=model)

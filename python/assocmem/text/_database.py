@@ -80,7 +80,7 @@ class Database:
     def _prepare(self, language: str | None) -> None:
         """Create the tables in an empty file, and refuse a file that is not a text memory."""
         # The journal stays a rollback journal: a write-ahead log would keep removed texts.
-        for pragma in ("page_size = 16384", "secure_delete = ON", "temp_store = MEMORY"):
+        for pragma in ("secure_delete = ON", "temp_store = MEMORY"):
             self._run(f"PRAGMA {pragma}")
         if self._value("SELECT count(*) FROM sqlite_master") == 0:
             self.begin(write=True)

@@ -76,9 +76,11 @@ class TextMemory:
         max_items: int | None = None,
         half_life: float | timedelta | None = None,
     ) -> None:
-        if not (embed is None or callable(embed)):
+        # A sentence-transformers model can be called, but not with texts.
+        if embed is not None and (not callable(embed) or hasattr(embed, "encode_query")):
             raise TypeError(
-                f"embed must be a function from texts to vectors, got {type(embed).__name__}"
+                "embed must be a function from texts to vectors, such as a model's encode, "
+                f"got {type(embed).__name__}"
             )
         self._path = None if path is None else Path(path).expanduser().absolute()
         self._embed = embed
@@ -300,8 +302,9 @@ class TextMemory:
         database = self._store.database
         with self._store.transaction() as index:
             [row] = index.rows_of([id])
-            _, text, metadata, *rest = database.fetch([row], "text, metadata, episode, time")[row]
-            return Record(id, text, decoded(metadata), *rest, *database.usage(row))
+            entry = database.fetch([row], "text, metadata, episode, time")[row]
+            _, text, metadata, episode, time = entry
+            return Record(id, text, decoded(metadata), episode, time, *database.usage(row))
 
     def close(self) -> None:
         """Release the file and the index. A ``with`` block does this at its end."""

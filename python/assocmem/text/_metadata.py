@@ -21,7 +21,7 @@ def read_metadata(metadata: Any, count: int) -> list[str | None]:
     if is_table(metadata):
         columns = named_columns(metadata, "metadata") or {}
         rows = zip(*map(_as_list, columns.values()), strict=True)
-        entries = [dict(zip(columns, row, strict=True)) for row in rows]
+        entries: list[Any] = [dict(zip(columns, row, strict=True)) for row in rows]
     elif is_lone(metadata):
         entries = [metadata] * count
     else:

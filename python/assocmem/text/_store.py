@@ -111,7 +111,7 @@ class Store:
         """Refuse a new text if it could only be forgotten at once."""
         if ids is not None and all(map(self.index.rows.__contains__, ids)):
             return
-        if len(self.index.rows) >= max_items and self.database.count_pinned() >= max_items:
+        if self.database.count_pinned() >= max_items:
             raise ValueError(
                 f"pinned texts fill max_items={max_items}: unpin some, or raise max_items"
             )

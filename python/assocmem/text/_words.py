@@ -17,6 +17,10 @@ _ENGLISH_STOP_WORDS = """
     which while who whom whose why with would you your
 """
 
+# Normalising takes time that is quadratic in a run of combining marks, so its input is kept short.
+_PIECE = re.compile(r"(?s).{1,500}(?:\s|\Z)|.{500}")
+_LONGEST_ACCENTED_WORD = 100
+
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 # Ideographs and Hangul syllables can be words by themselves. Kana and the letters of Thai, Lao,
 # Tibetan, Burmese and Khmer cannot.
@@ -52,6 +56,8 @@ class Tokenizer:
 
     def _without_marks(self, stem: str) -> str:
         """Return the stem that a word gets if it is typed without its accents."""
+        if len(stem) > _LONGEST_ACCENTED_WORD:
+            return stem
         bare = unicodedata.normalize(
             "NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", stem))
         )
@@ -61,7 +67,9 @@ class Tokenizer:
 def _normalized(text: str) -> str:
     """Return a text in which every character beyond ASCII is a letter of a word, in lower case."""
     # NFKC would join the letters of a trade mark sign to the word before it.
-    return _NOT_ASCII.sub(_normalized_run, unicodedata.normalize("NFKC", text.replace("™", " ")))
+    pieces = _PIECE.findall(text.replace("™", " "))
+    composed = "".join([unicodedata.normalize("NFKC", piece) for piece in pieces])
+    return _NOT_ASCII.sub(_normalized_run, composed)
 
 
 def _normalized_run(run: re.Match[str]) -> str:
