@@ -81,10 +81,10 @@ def test_a_mapped_object_equals_a_loaded_one(path, tmp_path):
     assert contents(am.load(tmp_path / "new", mmap=True)) == contents(item)
 
 
-@pytest.fixture
-def memory():
-    memory = am.Memory(am.ExactHash(2**21, active=4), 4)
-    memory.store(np.arange(1000), np.ones((1000, 4)))
+@pytest.fixture(params=[4, None], ids=["sparse", "dense"])
+def memory(request):
+    memory = am.Memory(am.ExactHash(1_000_001, active=request.param), 4)
+    memory.store(np.arange(10), np.ones((10, 4)))
     return memory
 
 
@@ -112,7 +112,7 @@ def test_damage_is_found_in_a_mapped_array(memory, tmp_path):
     memory.save(tmp_path / "file")
     with (tmp_path / "file").open("r+b") as file:
         file.seek(2**20)
-        file.write(b"1")
+        file.write(b"damage")
     with pytest.raises(ValueError, match="damaged"):
         am.load(tmp_path / "file", mmap=True)
 

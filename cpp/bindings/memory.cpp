@@ -83,9 +83,13 @@ void register_memory_of(py::module_& module, const char* name) {
              [](const py::object& self) {
                  return borrowed(self.cast<const Memory<T>&>().weights(), self);
              })
-        .def("copy_weights", [](const Memory<T>& memory) {
+        .def("copy_weights", [](const Memory<T>& memory, std::size_t rows) {
             const std::size_t count = memory.weights().size();
-            return filled<T>({count}, [&](T* out) { memory.copy_weights({out, count}); });
+            const std::size_t padded = std::max(count, rows * memory.width());
+            return filled<T>({padded}, [&](T* out) {
+                memory.copy_weights({out, count});
+                std::fill(out + count, out + padded, T{0});
+            });
         });
 }
 

@@ -44,7 +44,7 @@ Memory<T>::Memory(std::shared_ptr<const Hash> hash, std::size_t width, Storage<T
       width_(width),
       weights_(std::move(weights)) {
     const std::size_t padded = count_weights(hash_->size(), width), count = weights_.size();
-    if (count != hash_->size() * width) {
+    if (count != hash_->size() * width && count != padded) {
         throw std::invalid_argument("weights must have size x value_dim entries");
     }
     if (dense_ != nullptr && count < padded) {

@@ -21,7 +21,7 @@ class Memory {
 
     Memory(std::shared_ptr<const Hash> hash, std::size_t width);
 
-    // Takes over `size * width` weights.
+    // Takes over `size * width` weights, or those of `padded_rows` with zeros in the padding.
     Memory(std::shared_ptr<const Hash> hash, std::size_t width, Storage<T> weights);
 
     const Hash& hash() const { return *hash_; }

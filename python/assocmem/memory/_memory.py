@@ -201,20 +201,21 @@ class Memory(Saveable, saved_as="Memory"):
         return f"Memory({self._hash!r}, {self.value_dim}, dtype={self._dtype.name!r})"
 
     def _state(self) -> State:
-        weights = self._native.copy_weights().reshape(_weight_shape(self._hash, self.value_dim))
+        rows = self._hash.size
+        # With the zero rows that the core wants, `load` can adopt large weights without a copy.
+        if not self._hash.sparse and self.weights.nbytes >= 2**20:
+            rows = _padded(rows)
+        weights = self._native.copy_weights(rows).reshape(rows, *self.weights.shape[1:])
         return {"hash": self._hash, "weights": weights}
 
     @classmethod
     def _from_state(cls, state: State) -> Memory:
         size = check_hash(state["hash"]).size
-        weights = saved_array(
-            state,
-            "weights",
-            (np.float32, np.float64),
-            (size,),
-            (size, None),
-            finite=not is_mapped(state["weights"]),
-        )
+        shapes = [(size,), (size, None), (_padded(size),), (_padded(size), None)]
+        finite = not is_mapped(state["weights"])
+        weights = saved_array(state, "weights", (np.float32, np.float64), *shapes, finite=finite)
+        if weights[size:].any():
+            raise ValueError(f"weights must be zero past the first {size} rows")
         memory = cls.__new__(cls)
         value_dim = weights.shape[1] if weights.ndim == 2 else None
         memory._build(state["hash"], value_dim, weights.dtype, adoptable(weights))
@@ -224,6 +225,10 @@ class Memory(Saveable, saved_as="Memory"):
 def memory_from_weights(hash: Hash, weights: Array) -> Memory:
     """Return a memory with a copy of these float32 or float64 weights."""
     return Memory._from_state({"hash": hash, "weights": weights})
+
+
+def _padded(size: int) -> int:
+    return size + -size % 64
 
 
 def _weight_shape(hash: Hash, value_dim: int | None) -> tuple[int, ...]:
