@@ -4,5 +4,6 @@ project(check LANGUAGES CXX)
 
 add_subdirectory(../.. assocmem)
 
-add_executable(check golden.cpp main.cpp threads.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(check ${sources})
 target_link_libraries(check PRIVATE assocmem::core)

@@ -10,6 +10,7 @@ int main(int count, char** arguments) try {
         const std::string name(assocmem::target_name(target));
         assocmem::use_target(name);
         write_golden(std::string(arguments[1]) + "/" + name);
+        for (const auto function : Check::all()) function();
     }
     check_threads();
     return 0;
