@@ -42,11 +42,14 @@ void Search::match_all(std::span<const Id> nodes) {
     }
     counts_.resize(matches_.size() * cues_.size());
     if (uses_vectors_) match_vectors(first);
+    // The fewer words a question has, the more it leans on its context. One of no text counts half.
+    const float vagueness =
+        6 / static_cast<float>(std::max<std::size_t>(2, question_.size() + cues_.size()));
     for (Match& match : std::span(matches_).subspan(first)) {
         match_words(match);
         // The context is bounded, to steer the question and not to replace it. Its own texts, which
         // are often stored as well, gain nothing from it.
-        const float context = match.prior + room_.from_context[match.node];
+        const float context = vagueness * (match.prior + room_.from_context[match.node]);
         const bool is_context = std::ranges::count(context_, index_[match.node].terms) > 0;
         match.prior = is_context ? 0 : weights_.context * std::tanh(context / weights_.context);
         match.prior -= age_penalty(match.node);

@@ -36,10 +36,10 @@ struct Weights {
     float no_link_cosine = 5.0F;
 
     // The context.
-    float context = 7.0F;  // the most that it adds
-    float context_words = 4.0F;
+    float context = 9.0F;  // the most that it adds
+    float context_words = 2.5F;
     float context_opening = 7.0F;
-    float context_cosine = 9.0F;
+    float context_cosine = 8.0F;
 };
 
 struct Query {

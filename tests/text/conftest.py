@@ -11,7 +11,7 @@ SYNONYMS = {"automobile": "car", "physician": "doctor", "woods": "forest", "moto
 def embed():
     """A bag of words in which a few have synonyms. It lists the texts that it was given."""
 
-    def function(texts, dim=96):
+    def function(texts, dim=256):
         function.seen += texts
         vectors = np.zeros((len(texts), dim), np.float32)
         for vector, text in zip(vectors, texts, strict=True):

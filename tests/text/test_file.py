@@ -80,7 +80,7 @@ def test_recall_does_not_write(path, embed):
 def test_another_dimension_or_language_is_refused(path, embed):
     with am.TextMemory(path, embed=embed) as memory:
         memory.add("car")
-    with pytest.raises(ValueError, match=r"dimension 96.*dimension 5"):
+    with pytest.raises(ValueError, match=r"dimension 256.*dimension 5"):
         am.TextMemory(path, embed=vowels)
     with pytest.raises(ValueError, match=r"language.*'english', got 'german'"):
         am.TextMemory(path, language="german")

@@ -234,5 +234,8 @@ def test_a_real_model_finds_a_paraphrase():
     memory = filled(["Our puppy chewed up my sneakers."], embed=model.encode)
     hit = memory.recall("Which footwear did the dog ruin?")[0]
     assert (hit.id, hit.route) == (0, "meaning")
+    banks = memory.add(["The bank raised its rates.", "We had a picnic on the bank of the river."])
+    contexts = ["I need a mortgage.", "We went fishing by the stream."]
+    assert [memory.recall("the bank", context=turn)[0].id for turn in contexts] == banks
     with pytest.raises(TypeError, match="encode"):
         am.TextMemory(embed=model)
