@@ -5,7 +5,7 @@ import pytest
 from support import EXAMPLES, run_example, run_python
 
 ROOT = EXAMPLES.parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def python_of(page):
