@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[2] / "tests"))
 from reference.tpr_grammars import GRAMMARS, sentences
 
 SENTENCES, TRIALS, FREE_RUNS, TRAINED_RUNS = 20, 10, 100, 2000
-TRAINED = {"arithmetic": 3, "ambiguous arithmetic": 5, "palindromes": 5, "noun or verb": 3}
+TRAINED = {"arithmetic": 3, "ambiguous arithmetic": 5, "palindromes": 5, "noun or verb": 2}
 
 
 def row(*cells):
@@ -30,12 +30,12 @@ def share_right(network, texts, **options):
 
 
 def print_reading():
-    row("grammar", "words", "default", "`expectation=0.5`", "`expectation=0.1`", "free runs")
-    row(*["---"] * 6)
+    row("grammar", "words", "default", "`expectation=0.5`", "`expectation=0.2`", "free runs")
+    print("|---" * 6 + "|")
     for name, (rules, size) in GRAMMARS.items():
         network = tpr.Network(tpr.Grammar(rules, max_size=size))
         texts = list(sentences(network.grammar, SENTENCES))
-        shares = [share_right(network, texts, expectation=strength) for strength in (1, 0.5, 0.1)]
+        shares = [share_right(network, texts, expectation=strength) for strength in (1, 0.5, 0.2)]
         free = 1 - network.settle(trials=FREE_RUNS).ungrammatical / FREE_RUNS
         row(name, f"{network.grammar.sizes[0]} to {size}", *shares, f"{free:.0%}")
 
@@ -51,7 +51,7 @@ def print_atis(folder):
 
 def print_training():
     row("grammar", "words", "trees", "untrained", "trained", "exact sampling")
-    row(*["---"] * 6)
+    print("|---" * 6 + "|")
     random = np.random.default_rng(0)
     for name, size in TRAINED.items():
         grammar = tpr.Grammar(GRAMMARS[name][0], max_size=size)

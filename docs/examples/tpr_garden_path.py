@@ -26,7 +26,7 @@ for ax, verb in zip(axes, ["raced", "ridden"], strict=True):
     sentence = f"the horse {verb} past the barn fell"
     outcome = network.parse(sentence, trials=500)
     plot.tpr_reading(outcome, ax=ax)
-    weak = network.parse(sentence, expectation=0.05).sentences[sentence]
+    weak = network.parse(sentence, expectation=0.2).sentences[sentence]
     print(
         f"{sentence}: {outcome.sentences[sentence]} of 500 right, {weak}% with a weak expectation"
     )

@@ -122,7 +122,7 @@ def test_a_trained_reader_expects_what_is_likely_and_saves(tmp_path, capsys):
     network = tpr.Network(tpr.Grammar("S -> A B [0.45] | A C [0.05] | X Y [0.5]", 2))
     assert not network.trained
     network.train(progress=True)
-    assert "it/s" in capsys.readouterr().err
+    assert "train" in capsys.readouterr().err
     for words in ["A B", "A C"]:
         costs = network.parse(words, trials=1000).costs
         assert_allclose(costs, network.grammar.surprisal(words), atol=0.5)

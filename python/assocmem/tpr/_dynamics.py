@@ -16,7 +16,7 @@ _MAX_INERTIA = 0.1  # the time over which the heavy ball remembers its velocity
 # falls as 1 / time. So the first steps grow geometrically.
 _FIRST_STEP = 1e-3
 _STEP_GROWTH = 0.15
-_NOISE_BLOCK = 2**16
+_NOISE_BLOCK = 2**15
 
 
 class Metric:
@@ -80,27 +80,23 @@ class Integrator:
         random: np.random.Generator,
     ) -> Iterator[None]:
         """Advance `state` in place from the first of `times`, and yield at each of the others."""
-        metric, time = self.metric, times[0]
+        metric, time, first_step = self.metric, times[0], _FIRST_STEP * self.step
         noises = _noise(random, (metric.count if metric else len(state), state.shape[1]))
         velocity = np.zeros_like(state)
         for until in times[1:]:
             with np.errstate(over="ignore", invalid="ignore"):
                 while time < until - 1e-9:
-                    step = min(
-                        self.step, _FIRST_STEP * self.step + _STEP_GROWTH * time, until - time
-                    )
+                    step = min(self.step, first_step + _STEP_GROWTH * time, until - time)
                     # The share of the velocity that is renewed: 1 less the momentum.
                     renewed = min(1.0, 2 / (1 + step / self._stable_step))
                     change = gradient(state, time)
                     change *= renewed * step
-                    noise = next(noises) * np.float32(
-                        renewed * math.sqrt(6 * temperature * step) / 2**15
-                    )
-                    change = (
-                        metric.step(active, change, noise)
-                        if metric
-                        else np.add(change, noise, out=change)
-                    )
+                    noise = next(noises)
+                    noise *= renewed * math.sqrt(6 * temperature * step) / 2**15
+                    if metric:
+                        change = metric.step(active, change, noise)
+                    else:
+                        change += noise
                     if self._balanced:
                         velocity *= 1 - renewed
                         velocity += change
@@ -118,7 +114,7 @@ class Integrator:
 
 
 def _noise(random: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Array]:
-    """Yield uniform 16-bit integers, whose variance is ``2**30 / 3``.
+    """Yield uniform 16-bit integers as floats, whose variance is ``2**30 / 3``.
 
     Euler's method needs only the right variance, and normal numbers would cost more than the step.
     """
@@ -126,4 +122,5 @@ def _noise(random: np.random.Generator, shape: tuple[int, ...]) -> Iterator[Arra
     steps = -(-_NOISE_BLOCK // size)
     while True:
         words = random.bit_generator.random_raw(-(-steps * size // 4))
-        yield from words.astype("<u8", copy=False).view("<i2")[: steps * size].reshape(-1, *shape)
+        integers = words.astype("<u8", copy=False).view("<i2")[: steps * size]
+        yield from integers.astype(np.float32).reshape(-1, *shape)

@@ -20,8 +20,8 @@ from assocmem.tpr._sparse import Matrix, for_products, incidence, stack
 from assocmem.tpr._weights import DEAD_BIAS, Weights
 
 ROLE_STRENGTH = 30.0
-BALANCE_STRENGTH = 30.0
-BALANCED_BETA = 1.0
+BALANCE_STRENGTH = 60.0  # at 30, one long free run in twenty gets stuck between two trees
+BALANCED_BETA = 0.5  # a stronger bowl makes free runs favour some trees
 SMALL_MODEL = 100
 
 
@@ -132,10 +132,8 @@ class Gradient:
         kept = np.flatnonzero(np.diff(sums.indptr))
         self._first_inequality = roles.shape[0] + int(np.searchsorted(kept, harmony.balances))
         strengths = np.repeat([ROLE_STRENGTH, BALANCE_STRENGTH], [roles.shape[0], len(kept)])
-        sums, offsets = (
-            stack(roles, sums[kept]),
-            np.r_[-np.ones(roles.shape[0]), harmony.offsets[kept]],
-        )
+        sums = stack(roles, sums[kept])
+        offsets = np.r_[-np.ones(roles.shape[0]), harmony.offsets[kept]]
         forces = sums.T.multiply(-4 * strengths)
         self._sums, self._forces = for_products(sums, dtype), for_products(forces, dtype)
         self._strengths, self._offsets = strengths, offsets.astype(dtype)[:, None]
@@ -144,16 +142,15 @@ class Gradient:
         if harmony.links:
             left, right = (factor[:, active] for factor in harmony.links)
             self._links = for_products(left.T, dtype), for_products(right, dtype)
-        # The balances' offsets act alike on every state, so they join the linear term.
-        self.slopes = (harmony.diagonal[active] - harmony.beta + forces @ offsets).astype(dtype)[
-            :, None
-        ]
+        # The offsets of the sums act alike on every state, so they join the linear term.
+        slopes = harmony.diagonal[active] - harmony.beta + forces @ offsets
+        self.slopes = slopes.astype(dtype)[:, None]
         self.pull = (harmony.beta * harmony.centres[active]).astype(dtype)[:, None]
 
     def __call__(self, state: Array, commitment: float, slopes: Array, pull: Array) -> Array:
         """Return dH/dc. `slopes` and `pull` are its own, with any input to c^2/2 and to c."""
         work = state * state
-        gradient: Array = self._forces @ self._rectified_sums(work)
+        gradient: Array = self._forces.dot(self._rectified_sums(work))
         if self._pairs is not None:
             gradient += self._pairs @ work
         np.multiply(state, -4 * commitment, out=work)
@@ -164,7 +161,7 @@ class Gradient:
         gradient += slopes
         gradient *= state
         if self._links:
-            gradient += self._links[0] @ (self._links[1] @ state)
+            gradient += self._links[0].dot(self._links[1].dot(state))
         gradient += pull
         return gradient
 
@@ -180,7 +177,8 @@ class Gradient:
         return harmonies
 
     def _rectified_sums(self, squares: Array) -> Array:
-        sums: Array = self._sums @ squares
-        if len(inequalities := sums[self._first_inequality :]):
+        sums: Array = self._sums.dot(squares)
+        if len(sums) > self._first_inequality:
+            inequalities = sums[self._first_inequality :]
             np.maximum(inequalities, 0, out=inequalities)
         return sums

@@ -146,7 +146,7 @@ class Network(Saveable, saved_as="Network"):
     def beta(self) -> float:
         """``0.1 + max(0, lam / (1 - z))``, where z is ``1 / sqrt(len(fillers))``.
 
-        With balances it is 1.
+        With balances it is 0.5.
         """
         return self._simulator.harmony.beta
 
@@ -284,7 +284,7 @@ class Network(Saveable, saved_as="Network"):
     def train(self, *, progress: bool = False) -> None:
         """Learn biases from free runs, until those follow the grammar's probabilities.
 
-        It takes about 10,000 runs. If it fails or is interrupted, the network stays as it was.
+        It takes 8,000 runs or more. If it fails or is interrupted, the network stays as it was.
 
         Parameters
         ----------
@@ -318,7 +318,7 @@ class Network(Saveable, saved_as="Network"):
             edges = [forest.used_edges(winners(forest, *run))[1] for run in runs]
             return np.bincount(np.concatenate(edges), minlength=len(learned))
 
-        with progress_bar(check_flag(progress, "progress")) as show:
+        with progress_bar(check_flag(progress, "progress"), "train") as show:
             self._simulator = self._simulator_with(learn(forest, free_runs, show))
 
     def _simulator_with(self, learned: Array | None) -> Simulator:

@@ -132,7 +132,7 @@ class Space(Saveable, saved_as="Space"):
         >>> np.allclose(space.encode({"A/left": 0.5}), space.encode(["A/left"]) / 2)
         True
         """
-        vector = np.zeros((self._roles.dim, self._fillers.dim))
+        vector = np.empty((self._roles.dim, self._fillers.dim))
         self._encode_into(vector, structure)
         return vector.ravel()
 
@@ -148,7 +148,7 @@ class Space(Saveable, saved_as="Space"):
         if isinstance(structures, str) or not isinstance(structures, Iterable):
             raise TypeError(f"structures must be an iterable of structures, got {structures!r}")
         structures = list(structures)
-        vectors = np.zeros((len(structures), self._roles.dim, self._fillers.dim))
+        vectors = np.empty((len(structures), self._roles.dim, self._fillers.dim))
         for vector, structure in zip(vectors, structures, strict=True):
             self._encode_into(vector, structure)
         return vectors.reshape(-1, self.dim)
@@ -236,11 +236,15 @@ class Space(Saveable, saved_as="Space"):
 
     def _encode_into(self, vector: Array, structure: Structure) -> None:
         fillers, roles, activations = self._bindings.read(structure)
-        for block in blocks(len(fillers), max(vector.shape)):
+        for block in blocks(len(fillers) or 1, max(vector.shape)):
             role_codes = self._roles.rows.take(roles[block], axis=0).T
             if activations:
                 role_codes *= activations[block]
-            vector += role_codes @ self._fillers.rows.take(fillers[block], axis=0)
+            filler_codes = self._fillers.rows.take(fillers[block], axis=0)
+            if block.start:
+                vector += role_codes @ filler_codes
+            else:
+                np.matmul(role_codes, filler_codes, out=vector)
 
     def _state(self) -> State:
         return {

@@ -13,7 +13,8 @@ from assocmem.tpr._sparse import Matrix
 
 _RATE = 0.8
 _FIRST_TRIALS = 250
-_LAST_TRIALS = 4000
+_LAST_TRIALS = (4000, 8000)  # at least and at most, with this many for each degree of freedom:
+_TRIALS_PER_FREEDOM = 250
 _MAX_ROUNDS = 40
 _RAREST = 1e-6
 
@@ -69,7 +70,7 @@ def learn(
         if show:
             show(number, max(excess, 0) / trials)
         if excess <= max(freedom, 0.004 * trials):
-            if trials < _LAST_TRIALS:
+            if trials < np.clip(_TRIALS_PER_FREEDOM * freedom, *_LAST_TRIALS):
                 trials *= 2
             elif visits[-1] >= 0.95 * trials:
                 return weights
