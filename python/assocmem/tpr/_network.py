@@ -17,7 +17,7 @@ from assocmem._storage import Saveable, State
 from assocmem.memory._fitting import progress_bar
 from assocmem.tpr import _released, _schedule
 from assocmem.tpr._bindings import Structure
-from assocmem.tpr._codes import Codes, duals
+from assocmem.tpr._codes import MAX_NUMBERS, Codes, duals
 from assocmem.tpr._dynamics import Metric
 from assocmem.tpr._grammar import Grammar, Words, terminals
 from assocmem.tpr._harmony import extreme_eigenvalues
@@ -335,7 +335,8 @@ class Network(Saveable, saved_as="Network"):
     ) -> Outcome:
         grammar, chart, width = self._grammar, self._grammar.chart, len(self._grammar.fillers)
         trials = check_int(trials, "trials", minimum=0)
-        require_room(trials, sum(len(stage.active) for stage in stages), "")
+        # Snapshots are in single precision, so twice as many numbers fit.
+        require_room(trials, sum(len(stage.active) for stage in stages), limit=2 * MAX_NUMBERS)
         times = history = None
         if check_flag(trace, "trace"):
             times = _schedule.trace_times(stages)

@@ -56,7 +56,7 @@ class Outcome:
     def states(self) -> Array:
         """The last states, as a `ConceptualArray` of shape ``(trials, bindings)``."""
         shape = (len(self.trees), self.grammar.chart.live.size)
-        require_room(shape[0], shape[1], "")
+        require_room(*shape)
         states, (active, state) = np.zeros(shape), self.snapshots[-1]
         states[:, active] = state.T
         return states.view(ConceptualArray)
@@ -123,10 +123,10 @@ class Outcome:
 Outcome.__module__ = "assocmem.tpr"  # the name that pickles hold
 
 
-def require_room(trials: int, numbers: int, remedy: str) -> None:
+def require_room(trials: int, numbers: int, remedy: str = "", limit: int = MAX_NUMBERS) -> None:
     """Refuse to keep so many `numbers` for each trial."""
-    if trials * numbers > MAX_NUMBERS:
+    if trials * numbers > limit:
         raise ValueError(
             f"{trials:,} trials would keep {trials * numbers:,} numbers, and the limit is "
-            f"{MAX_NUMBERS:,}: ask for fewer trials{remedy}"
+            f"{limit:,}: ask for fewer trials{remedy}"
         )
