@@ -72,8 +72,11 @@ def test_settling(row, bindings, trials):
 @pytest.mark.parametrize(
     ("name", "size"),
     [
-        *[("complements", 9), ("complements", 12), ("1,620 words", 7), ("ATIS", 6)],
-        *(pytest.param("ATIS", size, marks=pytest.mark.large) for size in (8, 12)),
+        ("complements", 9),
+        ("complements", 12),
+        ("1,620 words", 7),
+        ("ATIS", 6),
+        ("ATIS", 8),
     ],
 )
 def test_reading(row, data_file, name, size):

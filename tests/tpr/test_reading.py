@@ -50,6 +50,13 @@ def test_free_runs_reach_every_tree(rules, size):
     assert set(tpr.Network(grammar).settle(trials=400).trees) == set(grammar.trees())
 
 
+def test_a_late_reanalysis_into_one_of_two_long_chains_ends_in_a_tree():
+    body = "a " * 11
+    grammar = tpr.Grammar(f"S -> {body} b | {body} B | {body} C; B -> c; C -> c", 12)
+    outcome = tpr.Network(grammar).parse(body + "c", trials=40)
+    assert set(outcome.trees) == set(grammar.parse(body + "c"))
+
+
 def test_sentences_and_prefixes():
     network = tpr.Network(tpr.Grammar(SHORT_OR_LONG, max_size=4))
     assert network.parse("Ann sleeps").sentences == {"Ann sleeps": 100}

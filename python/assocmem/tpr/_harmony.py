@@ -5,6 +5,8 @@ between such roots reward some blends far above any tree, and rival triples gain
 signs, which traps a run. Balances count with the squares, and are met by every blend alike.
 """
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
@@ -49,6 +51,15 @@ class Harmony(NamedTuple):
     offsets: Array
     balances: int
     stiffness: float
+    balance_strength: float = BALANCE_STRENGTH
+
+    def stiffened(self, factor: float) -> Harmony:
+        """Return it with balances that are `factor` times as strong, if it has any."""
+        if self.links:
+            return self
+        return self._replace(
+            stiffness=factor * self.stiffness, balance_strength=factor * self.balance_strength
+        )
 
 
 def links_are_fair(forest: Forest) -> bool:
@@ -131,7 +142,9 @@ class Gradient:
         sums = harmony.sums[:, active]
         kept = np.flatnonzero(np.diff(sums.indptr))
         self._first_inequality = roles.shape[0] + int(np.searchsorted(kept, harmony.balances))
-        strengths = np.repeat([ROLE_STRENGTH, BALANCE_STRENGTH], [roles.shape[0], len(kept)])
+        strengths = np.repeat(
+            [ROLE_STRENGTH, harmony.balance_strength], [roles.shape[0], len(kept)]
+        )
         sums = stack(roles, sums[kept])
         offsets = np.r_[-np.ones(roles.shape[0]), harmony.offsets[kept]]
         forces = sums.T.multiply(-4 * strengths)

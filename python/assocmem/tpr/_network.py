@@ -375,7 +375,7 @@ class Network(Saveable, saved_as="Network"):
 
 
 def _generator(seed: int, call: int) -> np.random.Generator:
-    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[call, 0])))
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=[1, call])))
 
 
 def _metric(space: Space, grammar: Grammar) -> Metric | None:

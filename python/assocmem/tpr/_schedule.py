@@ -19,13 +19,15 @@ _MAX_INHIBITION = 32.0  # more would need shorter steps
 class Stage(NamedTuple):
     """Adds ``inputs @ c - inhibition @ c**2`` on the active bindings to H, up to a time.
 
-    From one stage to the next, the active set can only shrink.
+    From one stage to the next, the active set can only shrink. The *wrap-up* starts with the last
+    word of an ambiguous sentence.
     """
 
     until: float
     active: Array
     inputs: Array
     inhibition: Array
+    wrap_up: bool = False
 
 
 def free_run(active: Array, end: float) -> list[Stage]:
@@ -66,7 +68,8 @@ def reading(
     """Return a stage for each word and one after them, which end at `ends`."""
     chart = forest.chart
     heard = np.arange(len(words), dtype=np.intp) * len(chart.form.fillers) + words
-    ended = not prefix and bool(forest.inside(forest.leaves(words, ended=True))[1][-1])
+    parses = 0 if prefix else float(forest.inside(forest.leaves(words, ended=True))[1][-1])
+    ended = parses > 0
     active = np.union1d(active, heard)
     inputs, firmness = np.zeros((2, len(active)))
     stages = []
@@ -74,16 +77,16 @@ def reading(
     strength = expectation * decay
     for place, out in enumerate(_ruled_out(forest, words, ended, strength > 0)):
         inputs[active == heard[place]] = WORD_STRENGTH
-        if ended and place == len(words) - 1:
+        if last := ended and place == len(words) - 1:
             inputs[np.isin(active, forest.end_nulls[len(words) - chart.sizes[0] :])] = WORD_STRENGTH
         firmness[out[active] & ~np.isin(active, heard)] = strength
         kept = firmness < 1
         active, inputs, firmness = active[kept], inputs[kept], firmness[kept]
         inhibition = np.minimum(_INHIBITION * firmness / (1 - firmness), _MAX_INHIBITION)
-        stages.append(Stage(ends[place], active, inputs, inhibition))
+        stages.append(Stage(ends[place], active, inputs, inhibition, last and parses > 1))
         inputs, firmness = decay * inputs, decay * firmness
     inhibition = np.minimum(_INHIBITION * firmness / (1 - firmness), _MAX_INHIBITION)
-    return [*stages, Stage(ends[-1], active, inputs, inhibition)]
+    return [*stages, Stage(ends[-1], active, inputs, inhibition, parses > 1)]
 
 
 def _ruled_out(forest: Forest, words: list[int], ended: bool, wanted: bool) -> Iterator[Array]:

@@ -16,6 +16,8 @@ from assocmem.tpr._training import biases_and_pairs
 MAX_STEPS = 10**8
 _START_NOISE = 0.02
 _CROWD = 25
+# Reanalysis late in a sentence must pull long chains of bindings over against a high commitment.
+_WRAP_UP_FACTOR = 8.0
 _TIME_TO_REST = 10.0
 _CACHED_NUMBERS = 2**15
 _SIMD_WIDTH = 32
@@ -56,6 +58,8 @@ class Simulator:
             self.harmony = with_links(forest)
         self._bias_noise = 0.0 if self.harmony.links else bias_noise
         self.integrator = Integrator(self.harmony, metric, max_commitment)
+        firm = self.harmony.stiffened(_WRAP_UP_FACTOR)
+        self._wrap_up = firm, Integrator(firm, metric, max_commitment)
         if max(max_commitment, _TIME_TO_REST) > MAX_STEPS * self.integrator.step:
             raise ValueError(
                 f"a stable run would take over {MAX_STEPS:,} steps: lower max_commitment, "
@@ -110,7 +114,10 @@ class Simulator:
         for stage in stages:
             kept = np.searchsorted(active, stage.active)
             active, state, biases = stage.active, state[kept], biases[kept]
-            gradient = Gradient(self.harmony, active, self._pairs if start is None else None)
+            harmony, integrator = (
+                self._wrap_up if stage.wrap_up else (self.harmony, self.integrator)
+            )
+            gradient = Gradient(harmony, active, self._pairs if start is None else None)
             pull = gradient.pull + stage.inputs[:, None].astype(np.float32)
             inhibition = stage.inhibition[:, None].astype(np.float32)
             frames = np.flatnonzero((ticks > time) & (ticks <= stage.until))
@@ -121,7 +128,7 @@ class Simulator:
                 slopes = gradient.slopes + 2 * (biases[:, block] - inhibition)
                 # NumPy adds a whole matrix faster than it broadcasts a column along short rows.
                 drift = partial(gradient, slopes=slopes, pull=pull + np.zeros_like(part))
-                steps = self.integrator.run(part, active, drift, times, self._temperature, random)
+                steps = integrator.run(part, active, drift, times, self._temperature, random)
                 for frame, _ in zip(frames, steps, strict=True):
                     if trace is not None:
                         trace[frame, block][:, active] = part.T
