@@ -27,6 +27,7 @@ struct StepKernels {
     // D, the product with a diagonal.
     void (*multiply)(const Rows<T>& rows, std::size_t length, const T* diagonal);
     // In an interleaved row each element is an aligned vector, whose lanes are different rows.
+    // Those rows must be too long for SmallRotations.
     Layout plain, interleaved;
 };
 

@@ -37,7 +37,7 @@ struct Registers {
     template <bool forward>
     ASSOCMEM_INLINE void cross(const T* signs) {
         constexpr std::size_t half = dim / 2;
-        const T size = sizeof(T) == 4 ? __builtin_fabsf(signs[0]) : __builtin_fabs(signs[0]);
+        const auto size = static_cast<T>(__builtin_fabs(signs[0]));
         ASSOCMEM_UNROLL
         for (std::size_t pair = 0; pair < rows * half; ++pair) {
             const std::size_t row = pair / half, i = pair % half, j = dim - half + i;

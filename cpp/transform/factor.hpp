@@ -12,7 +12,7 @@
 
 namespace assocmem {
 
-// The signs of Paley's matrix by rows, or none if he gives no matrix of this order.
+// The signs of Paley's matrix by rows, or none if his constructions give none of this order.
 std::vector<std::int8_t> paley_signs(std::size_t order);
 
 class Factor {

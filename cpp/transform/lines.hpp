@@ -8,14 +8,9 @@
 
 #include "runtime/input_matrix.hpp"
 #include "transform/fwht.hpp"
+#include "transform/panel.hpp"
 
 namespace assocmem {
-
-// An axis that a source and a destination share. Strides are in bytes, and need not be aligned.
-struct Axis {
-    std::size_t length;
-    std::ptrdiff_t source_stride, destination_stride;
-};
 
 // The vectors along one `axis` of two arrays of one shape, which are the same or do not overlap.
 // The destination holds float32, float64, int64, or the source's half-precision type.

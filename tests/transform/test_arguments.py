@@ -176,6 +176,11 @@ def test_a_bad_out_is_refused_and_unchanged(call, out, error, message):
     assert np.all(np.equal(out, 1))
 
 
+def test_a_table_is_no_out():
+    with pytest.raises(TypeError, match="plain numbers"):
+        am.fwht(np.ones((3, 2)), out=np.zeros(3, "f8,f8"))
+
+
 def test_in_place_is_refused_for_read_only_or_narrow_input():
     for x, error in [(read_only(np.ones(8)), ValueError), (np.ones(8, np.int8), TypeError)]:
         with pytest.raises(error, match="out"):

@@ -6,6 +6,7 @@ import numbers
 from typing import Any
 
 import numpy as np
+
 import torch
 from assocmem import transform
 from assocmem._inputs.scalars import check_int

@@ -33,6 +33,8 @@ def open_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """
     if not isinstance(out, np.ndarray) and not hasattr(out, "__dlpack__"):
         raise TypeError(f"out must be a NumPy array or a CPU tensor, got {type(out).__name__}")
+    if isinstance(out, np.ndarray) and out.dtype.names:  # which would be read as a copy
+        raise TypeError(f"out must hold plain numbers, got dtype {out.dtype}")
     array = as_array(out, "out", keep_bfloat16=True)
     torch = sys.modules.get("torch")
     is_torch = torch is not None and isinstance(out, torch.Tensor)
