@@ -161,7 +161,7 @@ void VectorMemory::drop_empty_segments() {
 
 void VectorMemory::merge(const VectorMemory& other) {
     if (options_ != other.options_) {
-        throw std::invalid_argument("other must have the same dim, bits, metric, seed and centre");
+        throw std::invalid_argument("other must have the same dim, bits, metric, seed and center");
     }
     if (&other == this) return;
     // One lock at a time, or two memories that merge each other would wait for ever.

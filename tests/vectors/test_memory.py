@@ -162,9 +162,9 @@ def test_bad_arguments_are_named(bad):
 
 
 def test_arguments_read_back():
-    memory = am.VectorMemory(5, bits=2, metric="dot", seed=9, centre=False)
+    memory = am.VectorMemory(5, bits=2, metric="dot", seed=9, center=False)
     assert (memory.dim, memory.bits, memory.metric, memory.seed) == (5, 2, "dot", 9)
-    assert repr(memory) == "VectorMemory(5, bits=2, metric='dot', seed=9, centre=False)"
+    assert repr(memory) == "VectorMemory(5, bits=2, metric='dot', seed=9, center=False)"
 
 
 def test_room_is_reused(rng):
@@ -210,7 +210,7 @@ def test_a_copy_goes_on_as_the_original_does(memory, tmp_path):
 
 
 def test_a_removed_row_is_not_saved():
-    first, second = (am.VectorMemory(16, centre=False) for _ in range(2))
+    first, second = (am.VectorMemory(16, center=False) for _ in range(2))
     first.store(["kept", "secret"], POOL[:2])
     first.remove("secret")
     second.store("kept", POOL[0])

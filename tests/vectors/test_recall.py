@@ -49,7 +49,7 @@ def quality(memory, queries, vectors):
 @pytest.mark.parametrize("bits", DISTORTION)
 def test_the_error_is_that_of_the_best_scalar_quantiser(rng, bits):
     vectors = rng.standard_normal((500, 512)) * np.geomspace(30, 0.1, 512)
-    restored = filled(vectors, bits=bits, metric="dot", centre=False)[range(500)]
+    restored = filled(vectors, bits=bits, metric="dot", center=False)[range(500)]
     cosines = (unit(restored) * unit(vectors)).sum(1)
     assert 1 - np.mean(cosines**2) == pytest.approx(DISTORTION[bits], rel=0.04)
     np.testing.assert_allclose((restored * vectors).sum(1), (vectors**2).sum(1), rtol=2e-4)
@@ -112,11 +112,11 @@ def test_an_answer_depends_on_no_batch_target_or_threads(rng, set_threads, metri
 def test_without_centres_the_order_of_storing_does_not_matter(rng):
     vectors = rng.standard_normal((4000, 64)).round()[rng.integers(4000, size=6000)]
     order = rng.permutation(6000)
-    other = am.VectorMemory(64, centre=False)
+    other = am.VectorMemory(64, center=False)
     for part in np.array_split(order, 7):
         other.store(part, vectors[part])
     np.testing.assert_equal(
-        other.recall(vectors[:50]), filled(vectors, centre=False).recall(vectors[:50])
+        other.recall(vectors[:50]), filled(vectors, center=False).recall(vectors[:50])
     )
 
 
@@ -171,7 +171,7 @@ def test_the_centre_is_found(rng, metric, offsets, batch):
 
 def test_an_offset_defeats_a_memory_without_centres(rng):
     vectors = rng.standard_normal((3000, 128)) + 10
-    assert quality(filled(vectors[100:], centre=False), vectors[:100], vectors[100:]) < 0.6
+    assert quality(filled(vectors[100:], center=False), vectors[:100], vectors[100:]) < 0.6
 
 
 @pytest.mark.parametrize("batch", [1, 8000])

@@ -40,7 +40,7 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         ``"euclidean"`` by the least distance.
     seed
         Fixes the rotation.
-    centre
+    center
         Whether to find centres. Without them a vector's code depends on nothing that was stored
         before it, which suits only vectors that are already spread about the origin.
 
@@ -60,15 +60,15 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         bits: int = 4,
         metric: Metric = "cosine",
         seed: int = 0,
-        centre: bool = True,
+        center: bool = True,
     ) -> None:
         self._dim = check_int(dim, "dim", maximum=MAX_DIM)
         self._bits = check_int(bits, "bits")
         self._metric = metric
         self._seed = check_seed(seed)
-        self._centre = check_flag(centre, "centre")
+        self._center = check_flag(center, "center")
         index = METRICS.index(check_choice(metric, "metric", METRICS))
-        self._native = _core.VectorMemory(self._dim, self._bits, index, self._seed, self._centre)
+        self._native = _core.VectorMemory(self._dim, self._bits, index, self._seed, self._center)
 
     @property
     def dim(self) -> int:
@@ -91,9 +91,9 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         return self._seed
 
     @property
-    def centre(self) -> bool:
+    def center(self) -> bool:
         """Whether the memory finds centres."""
-        return self._centre
+        return self._center
 
     @property
     def nbytes(self) -> int:
@@ -208,10 +208,10 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         return self.nbytes  # Dask reads this, and so sends tasks to a shard, not the shard to them.
 
     def __repr__(self) -> str:
-        centre = "" if self._centre else ", centre=False"
+        center = "" if self._center else ", center=False"
         return (
             f"VectorMemory({self._dim}, bits={self._bits}, metric={self._metric!r}, "
-            f"seed={self._seed}{centre})"
+            f"seed={self._seed}{center})"
         )
 
     def _vectors(self, vectors: ArrayLike, name: str) -> Array:
@@ -245,7 +245,7 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         return memory
 
 
-_ARGUMENTS = ("dim", "bits", "metric", "seed", "centre")
+_ARGUMENTS = ("dim", "bits", "metric", "seed", "center")
 _ARRAYS = {
     "counts": np.int64,
     "centres": np.float32,
