@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace assocmem::graph {
 namespace {
@@ -19,6 +20,18 @@ inline Ranked ScanQueue::ranked(Id edge) const {
     ExactSum key = record.base;
     if (store_.has_offsets) key = key + store_.offsets(record.u, record.v);
     return {inflations_ != nullptr ? key + (*inflations_)[edge] : key, edge, none};
+}
+
+inline void ScanQueue::prefetch_record(Id edge) const {
+    prefetch(&store_.edges[edge]);
+    prefetch(&store_.edges[edge].base.fine);
+    if (inflations_ != nullptr) prefetch(&(*inflations_)[edge]);
+}
+
+inline void ScanQueue::prefetch_ends(Id edge) const {
+    const Edge& record = store_.edges[edge];
+    prefetch(&store_.nodes[record.is_removed() ? record.v : record.u]);
+    prefetch(&store_.nodes[record.v]);
 }
 
 // Whether no edge but a candidate can be less.
@@ -51,7 +64,9 @@ Ranked ScanQueue::least(double limit) {
         return (key - store_.faded).value() - slack > limit;
     };
     for (;;) {
-        if (!is_scanned_) scan();
+        if (!is_scanned_ ||
+            upkeep_ > 8 * (store_.edges.size() + sorting_cost * sorted_.size()) + 4096)
+            scan();
         const Ranked* front = next_ < sorted_.size() ? &sorted_[next_] : &beyond_all;
         for (const Heap* heap : {&arrivals_, &fallen_}) {
             if (!heap->entries.empty() && heap->entries[0] < *front) front = heap->entries.data();
@@ -73,60 +88,75 @@ Ranked ScanQueue::least(double limit) {
         }
         if (front == arrivals_.entries.data()) {
             arrivals_.erase(0, unplaced, arrivals_.entries.capacity());
+            const std::size_t soon = std::min(arrivals_.entries.size(), 1 + Heap::arity);
+            for (std::size_t at = 0; at < soon; ++at) prefetch_record(arrivals_.entries[at].edge);
+            if (soon > 0) prefetch_ends(arrivals_.entries[0].edge);
         } else {
             advance();
         }
         if (actual.edge == none || horizon_ < actual) continue;
         arrivals_.push(actual, unplaced);
         debt_ += rekeying_cost;
+        upkeep_ += rekeying_cost;
     }
 }
 
 // Forgetting an edge reads its record, then its ends, then its slots in the tables.
 inline void ScanQueue::advance() {
-    if (++next_ + 12 >= sorted_.size()) return;
-    const Id later = sorted_[next_ + 12].edge;
-    prefetch(&store_.edges[later]);
-    prefetch(&store_.edges[later].base.fine);
-    if (inflations_ != nullptr) prefetch(&(*inflations_)[later]);
-    if (const Edge& edge = store_.edges[sorted_[next_ + 7].edge]; !edge.is_removed()) {
-        for (const Id end : {edge.u, Id{edge.v}}) {
-            prefetch(&store_.nodes[end]);
-            store_.prefetch_degree(end);
-        }
+    if (++next_ + 24 >= sorted_.size()) return;
+    prefetch_record(sorted_[next_ + 24].edge);
+    prefetch_ends(sorted_[next_ + 14].edge);
+    const Edge& edge = store_.edges[sorted_[next_ + 5].edge];
+    if (edge.is_removed()) return;
+    store_.prefetch_slot(store_.edge_hash(edge.u, edge.v));
+    for (const Id end : {edge.u, Id{edge.v}}) {
+        store_.prefetch_degree(end);
+        store_.nodes.prefetch_removal(end);
     }
-    if (const Edge& edge = store_.edges[sorted_[next_ + 3].edge]; !edge.is_removed()) {
-        store_.prefetch_slot(store_.edge_hash(edge.u, edge.v));
+}
+
+// More candidates make scans rarer, and cost more to keep in order.
+void ScanQueue::choose_share() {
+    const std::size_t scan_cost = store_.edges.size() + sorting_cost * sorted_.size();
+    if (upkeep_ > 2 * scan_cost) {
+        share_ = std::min<std::size_t>(2 * share_, 128);
+    } else if (furthest_fall_ > 0 && 8 * upkeep_ < scan_cost && 4 * next_ < sorted_.size()) {
+        // Falls crossed the horizon long before the candidates ran out.
+        share_ = ceil_div(share_, 2);
+    } else if (furthest_fall_ == 0 || 2 * upkeep_ < scan_cost) {
+        share_ = share_ < 8 && furthest_fall_ > 0 ? share_ : std::max<std::size_t>(share_ / 2, 8);
     }
 }
 
 void ScanQueue::scan() {
-    // More candidates make scans rarer, and each fall dearer.
     const std::size_t count = store_.edges.size();
-    if (links_read_ > count) share_ = std::min<std::size_t>(2 * share_, 32);
-    if (4 * links_read_ < count) share_ = std::max<std::size_t>(share_ / 2, 4);
-    debt_ += count;
+    choose_share();
     choose_horizon();
 
     unsorted_.clear();
     for (std::size_t begin = 0; begin < count; begin += sample_size) {
-        // Two loops, so that neither has a branch that cannot be predicted.
+        // Several loops, so that none has a branch that cannot be predicted.
         std::array<Id, sample_size> ids;
         std::size_t queued = 0, near = 0;
         for (std::size_t id = begin; id < std::min(begin + sample_size, count); ++id) {
             ids[queued] = static_cast<Id>(id);
             queued += !store_.edges[id].is_removed() & !store_.edges[id].is_pinned;
         }
-        std::array<Ranked, sample_size> found;
+        std::array<double, sample_size> heights;
         for (std::size_t index = 0; index < queued; ++index) {
-            const Ranked entry = found[near] = ranked(ids[index]);
-            near += !(horizon_ < entry);
+            if (store_.has_offsets && index + 16 < queued) prefetch_ends(ids[index + 16]);
+            heights[index] = (ranked(ids[index]).key - horizon_.key).value();
         }
-        unsorted_.insert(unsorted_.end(), found.data(), found.data() + near);
+        for (std::size_t index = 0; index < queued; ++index) {
+            const Id id = ids[near] = ids[index];
+            near += (heights[index] < 0) | ((heights[index] == 0) & (id <= horizon_.edge));
+        }
+        for (const Id id : std::span(ids).first(near)) unsorted_.push_back(ranked(id));
     }
     sort_candidates();
 
-    next_ = links_read_ = 0;
+    debt_ += count + sorting_cost * sorted_.size();
+    next_ = upkeep_ = 0;
     furthest_fall_ = 0;
     arrivals_.entries.clear();
     fallen_.entries.clear();
@@ -137,7 +167,7 @@ void ScanQueue::scan() {
 
 void ScanQueue::choose_horizon() {
     horizon_ = beyond_all;
-    if (store_.edges.size() <= sample_size) return;
+    if (store_.edges.size() <= sample_size || share_ == 1) return;
     std::array<Ranked, sample_size> sample;
     std::size_t size = 0;
     for (std::size_t draw = 0; draw < sample_size; ++draw) {
@@ -176,10 +206,16 @@ void ScanQueue::sort_candidates() {
     }
 }
 
+inline double ScanQueue::base_of(Id edge) const {
+    const ExactSum base = store_.edges[edge].base;
+    return (inflations_ != nullptr ? base + (*inflations_)[edge] : base).value();
+}
+
 void ScanQueue::link(Id edge) {
     nodes_.resize(store_.nodes.id_bound());
-    for (const Id end : {store_.edges[edge].u, Id{store_.edges[edge].v}}) {
-        links_.push_back({edge, nodes_[end].first_link});
+    const Edge& record = store_.edges[edge];
+    for (const Id end : {record.u, Id{record.v}}) {
+        links_.push_back({base_of(edge), edge, record.other(end), nodes_[end].first_link});
         nodes_[end].first_link = static_cast<Id>(links_.size() - 1);
     }
 }
@@ -187,31 +223,57 @@ void ScanQueue::link(Id edge) {
 void ScanQueue::link_candidates() {
     nodes_.assign(store_.nodes.id_bound(), {});
     debt_ += nodes_.size() / 4;
-    links_.clear();
-    for (const auto entries : {std::span(sorted_).subspan(next_), std::span(arrivals_.entries)}) {
-        for (const Ranked& entry : entries) {
-            if (is_queued(entry.edge)) link(entry.edge);
+    const auto for_each_candidate = [&](const auto& visit) {
+        for (const auto entries :
+             {std::span(arrivals_.entries), std::span(sorted_).subspan(next_)}) {
+            for (std::size_t index = entries.size(); index-- > 0;) {
+                const Id edge = entries[index].edge;
+                if (is_queued(edge)) visit(edge, store_.edges[edge]);
+            }
         }
-    }
+    };
+    std::vector<Id> ends(nodes_.size());
+    for_each_candidate([&](Id, const Edge& record) {
+        ++ends[record.u];
+        ++ends[record.v];
+    });
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    links_.resize(ends.back());
+    for_each_candidate([&](Id edge, const Edge& record) {
+        for (const Id end : {record.u, Id{record.v}}) {
+            const Id next = std::exchange(nodes_[end].first_link, --ends[end]);
+            links_[ends[end]] = {base_of(edge), edge, record.other(end), next};
+        }
+    });
     is_linked_ = true;
 }
 
 // Puts the least candidate at `node` into the heap of fallen nodes.
 void ScanQueue::requeue(Id node) {
     Ranked least = beyond_all;
+    double bar = HUGE_VAL;
+    const double own_offset = store_.nodes[node].offset.value();
     std::size_t length = 0;
     for (Id* link = &nodes_[node].first_link; *link != none; ++length) {
         Link& entry = links_[*link];
-        if (!is_queued(entry.edge)) {
-            *link = entry.next;
-            continue;
+        // Plain doubles rule most edges out without a look at their records.
+        const double offset = store_.nodes[entry.other].offset.value();
+        const double rounding =
+            1e-12 * (std::abs(entry.base) + std::abs(offset) + std::abs(own_offset));
+        if (entry.base + offset + own_offset - rounding <= bar) {
+            if (!is_queued(entry.edge)) {
+                *link = entry.next;
+                continue;
+            }
+            entry.base = base_of(entry.edge);
+            least = std::min(least, ranked(entry.edge));
+            bar = least.key.value();
         }
-        least = std::min(least, ranked(entry.edge));
         link = &entry.next;
     }
-    links_read_ += length;
+    upkeep_ += length;
     // Long lists are the price of a dense graph, but one far longer than the rest is a hub's.
-    if (length * nodes_.size() > 8 * links_.size()) debt_ += 2 * length;
+    if (length * store_.nodes.size() > 8 * links_.size()) debt_ += length;
 
     const auto placed = [this](const Ranked& entry, Id at) { nodes_[entry.node].position = at; };
     const Id position = nodes_[node].position;

@@ -29,7 +29,7 @@ class ScanQueue {
     Ranked least(double limit);
 
     // True once scans and stale keys have cost much more than the events allow.
-    bool is_thrashing() const { return debt_ > 12 * store_.edges.size() + 4096; }
+    bool is_thrashing() const { return debt_ > 64 * store_.edges.size() + 4096; }
 
     void prefetch_node(Id node) const {
         if (is_linked_) prefetch(nodes_.data() + node);
@@ -39,8 +39,9 @@ class ScanQueue {
 
   private:
     // Work is counted in edges scanned.
-    static constexpr std::size_t event_allowance = 96;
-    static constexpr std::size_t rekeying_cost = 16;
+    static constexpr std::size_t event_allowance = 128;
+    static constexpr std::size_t rekeying_cost = 32;
+    static constexpr std::size_t sorting_cost = 12;
 
     struct NodeState {
         Id first_link = none;
@@ -48,8 +49,11 @@ class ScanQueue {
         double fall = 0;     // since the scan
     };
 
+    // A candidate at a node. A node's links lie together, but for those of arrivals.
     struct Link {
+        double base;  // a lower bound of its key, without the offsets
         Id edge;
+        Id other;
         Id next;
     };
 
@@ -61,10 +65,15 @@ class ScanQueue {
     Ranked ranked(Id edge) const;
     bool is_within_horizon(const Ranked& entry) const;
 
+    void prefetch_record(Id edge) const;
+    void prefetch_ends(Id edge) const;
+
     void scan();
+    void choose_share();
     void choose_horizon();
     void sort_candidates();
     void advance();
+    double base_of(Id edge) const;
     void link(Id edge);
     void link_candidates();
     void requeue(Id node);
@@ -80,11 +89,11 @@ class ScanQueue {
     Heap arrivals_;         // candidates that came or moved after the scan
     Heap fallen_;           // the least candidate at each node that fell
     std::vector<NodeState> nodes_;
-    std::vector<Link> links_;
+    Buffer<Link> links_;
 
-    std::size_t share_ = 8;  // one edge in this many is a candidate
-    std::size_t room_ = 0;   // for arrivals, before the next scan
-    std::size_t links_read_ = 0;
+    std::size_t share_ = 8;   // one edge in this many is a candidate
+    std::size_t room_ = 0;    // for arrivals, before the next scan
+    std::size_t upkeep_ = 0;  // the work on the candidates since the scan
     std::size_t debt_ = 0;
     Random random_{0};
 };

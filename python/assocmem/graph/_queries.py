@@ -176,6 +176,17 @@ class GraphQueries:
         """
         return self._native.weakest(check_int(k, "k", minimum=0))
 
+    def to_arrays(self) -> dict[str, Array]:
+        """Return the whole graph at one instant, with edges as positions among the nodes.
+
+        Returns
+        -------
+        dict of arrays
+            ``nodes`` and ``masses``, as from `nodes`; ``us`` and ``vs``, which are positions in
+            ``nodes``, with their ``weights``; and ``pinned``, which are positions among the edges.
+        """
+        return self._native.contents()
+
     def to_networkx(self) -> Any:
         """Return a ``networkx.Graph`` with a ``mass`` on each node and a ``weight`` on each edge.
 
