@@ -9,9 +9,6 @@ import assocmem as am
 
 WINDOW = 3
 BATCH = 50_000
-# An input of 2.54 leaves the other edges of its words almost as they were, so an edge grows with
-# its own repeats and not with how common its words are.
-WEIGHT = 2.54
 
 
 def nearby_pairs(words):
@@ -34,7 +31,7 @@ def main():
     memory = am.MassGraph(max_edges=arguments.max_edges)
     pairs = nearby_pairs(read_words(arguments.text_file))
     while batch := list(islice(pairs, BATCH)):
-        memory.add_edges(*zip(*batch, strict=True), WEIGHT)
+        memory.add_edges(*zip(*batch, strict=True))
     if memory.phase == 0:
         raise SystemExit(f"{arguments.text_file} must hold at least two different words")
     print(f"{memory.phase:,} pairs read; {memory.num_edges:,} kept, of {memory.num_nodes:,} words")

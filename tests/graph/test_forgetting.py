@@ -18,6 +18,41 @@ def test_a_graph_of_thousands_of_owners_forgets_the_right_edges(rng, lowest, hig
     assert listed(forgotten) == victims(us.tolist(), vs.tolist(), weights.tolist(), 3000)
 
 
+@pytest.mark.parametrize("weights", [[2.0], [1.5, 2.5, 9.0]], ids=str)
+def test_a_dense_graph_that_starts_level_forgets_the_right_edges(rng, weights):
+    us = rng.integers(0, 120, 9000)
+    vs = (us + rng.integers(1, 120, 9000)) % 120
+    inputs = np.r_[np.full(3000, 2.54), rng.choice(weights, 6000)] + rng.random(9000) / 1000
+    forgotten = am.MassGraph(max_edges=2000).add_edges(us, vs, inputs)
+    assert listed(forgotten) == victims(us.tolist(), vs.tolist(), inputs.tolist(), 2000)
+
+
+@pytest.mark.parametrize("weight", [1.5, 30.0])
+def test_hubs_that_move_most_edges_forget_the_right_ones(rng, weight):
+    us, vs = rng.integers(0, 3, 9000), rng.integers(3, 5000, 9000)
+    weights = weight * rng.uniform(1, 1.2, 9000)
+    forgotten = am.MassGraph(max_edges=1500).add_edges(us, vs, weights)
+    assert listed(forgotten) == victims(us.tolist(), vs.tolist(), weights.tolist(), 1500)
+
+
+def test_a_hub_does_not_take_the_budget():
+    graph = am.MassGraph(max_edges=300)
+    for turn in range(1000):
+        graph.add_edges(turn, [f"topic {turn}", "user"])
+    assert all(f"topic {turn}" in graph for turn in range(970, 1000))
+
+
+def test_an_edge_that_is_heard_again_is_not_below_a_new_one():
+    graph = am.MassGraph(max_edges=3)
+    graph.add_edge("me", "home", 500)
+    graph.add_edges(range(0, 40, 2), range(1, 40, 2))
+    graph.fade(1000)
+    graph.add_edge("me", "home")
+    graph.add_edge("you", "cafe")
+    assert graph.weight("me", "home") > graph.weight("you", "cafe") > 0
+    assert listed(graph.weakest(3))[1:] == [("you", "cafe"), ("me", "home")]
+
+
 def test_among_thousands_of_equals_the_first_created_goes():
     us = 2 * np.arange(12_000)
     forgotten, _ = am.MassGraph(max_edges=4000).add_edges(us, us + 1)

@@ -26,6 +26,46 @@ def test_mass_gains_the_log_cauchy_density():
     assert graph.mass(0) == pytest.approx(2 + math.log(1.7) + density, rel=1e-14)
 
 
+@pytest.mark.parametrize(("mu", "sigma"), [(0, 1), (0, 0.01), (0.9, 0.05), (-3, 2), (50, 1e-9)])
+def test_the_default_weight_moves_no_other_edge(mu, sigma):
+    graph = am.MassGraph(mu=mu, sigma=sigma)
+    assert f(graph.neutral_weight, mu, sigma) == pytest.approx(1, abs=1e-13)
+    graph.add_edge(0, 1)
+    before = graph.weight(0, 1)
+    graph.add_edges(0, range(2, 1002))
+    assert (graph.weight(0, 1), graph.mass(0)) == (before, 1003)
+    assert before == pytest.approx(graph.neutral_weight + math.log(6))
+
+
+def test_a_small_weight_is_sent_to_strengthen():
+    with pytest.raises(ValueError, match="above 1, got 0.5.* use strengthen"):
+        am.MassGraph().add_edge(0, 1, 0.5)
+
+
+def test_options_read_back():
+    options = {"mu": 0.5, "sigma": 2, "initial_mass": 3, "repeats": "replace", "threshold": -1}
+    options |= {"max_edges": 9, "ageing": False, "half_life": 4}
+    graph = am.MassGraph(**options)
+    assert {name: getattr(graph, name) for name in options} == options
+
+
+def test_weights_and_masses_of_many():
+    graph = am.MassGraph()
+    graph.strengthen([0, 1], [1, "a"], [5, 7])
+    assert graph.weight(pd.Series([1, 1]), [0, "a"]).tolist() == [5, 7]
+    assert graph.weight([0, 9, "a"], 1, default=-1).tolist() == [5, -1, 7]
+    assert graph.mass(np.array([1, 0])).tolist() == [14, 7]
+    assert (graph.mass(9, default=0), graph.weight(0, 9, default=0), graph.mass([]).size) == (
+        0,
+        0,
+        0,
+    )
+    with pytest.raises(KeyError, match="no edge between 0 and 'a'"):
+        graph.weight([0, 0], [1, "a"])
+    with pytest.raises(ValueError, match="same length"):
+        graph.weight([0, 0], [1])
+
+
 def test_a_hub_does_not_drift():
     count = 200_000
     graph = am.MassGraph()
@@ -162,6 +202,8 @@ def test_a_refused_call_changes_nothing(method, arguments, error):
         ("max_edges", 0),
         ("max_edges", 2.5),
         ("ageing", "no"),
+        ("half_life", 0),
+        ("half_life", "1 day"),
     ],
 )
 def test_a_bad_option_is_named(name, value):

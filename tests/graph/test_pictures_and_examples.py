@@ -36,6 +36,21 @@ def test_a_large_graph_shows_its_heaviest_nodes_where_it_is_told():
         assocmem.plot.graph(graph, positions={0: (1, 2)})
 
 
+def test_a_crowd_is_thinned_and_laid_out_by_weight(rng):
+    us, vs = np.triu_indices(60, 1)
+    graph = am.MassGraph()
+    graph.strengthen(us, vs, np.where(us // 20 == vs // 20, 20, 1) * rng.uniform(1, 2, len(us)))
+    graph.pin(0, 59)
+    lines, dots = assocmem.plot.graph(graph).collections
+    assert 60 < len(lines.get_segments()) <= 121
+    assert len({tuple(color) for color in lines.get_colors()}) == 2
+    points = np.asarray(dots.get_offsets())
+    distances = np.linalg.norm(points[us] - points[vs], axis=1)
+    assert distances[us // 20 == vs // 20].mean() < distances[us // 20 != vs // 20].mean() / 2
+    everything = assocmem.plot.graph(graph, edges_per_node=None)
+    assert len(everything.collections[0].get_segments()) == len(us)
+
+
 def test_an_empty_graph_is_an_empty_picture():
     ax = assocmem.plot.graph(am.MassGraph())
     ax.figure.canvas.draw()

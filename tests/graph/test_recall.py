@@ -3,6 +3,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import assocmem as am
@@ -103,6 +104,104 @@ def test_recall_changes_nothing_and_sees_every_change():
     assert_within_five_percent(graph, {0: 1}, 10)
 
 
+def communities(count, size, mixing):
+    random = np.random.RandomState(1)
+    homes = random.randint(count, size=8 * count * size)
+    others = np.where(random.rand(len(homes)) < mixing, (homes + 1) % count, homes)
+    us, vs = (size * random.rand(2, len(homes)) ** 2.5).astype(int) + size * np.array(
+        [homes, others]
+    )
+    return us[us != vs], vs[us != vs]
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [skewed(12_000, 120_000, 2.5), communities(2, 4000, 0), communities(8, 1000, 0.3)],
+    ids=["mixed", "two components", "ring of communities"],
+)
+def test_hubs_are_right_whether_or_not_the_walk_mixes(ends):
+    graph = am.MassGraph()
+    graph.add_edges(*ends)
+    for cue in (0, 40, int(ends[0][-1])):
+        assert_within_five_percent(graph, {cue: 1}, 10)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_edges": 1500}, {"half_life": 9}], ids=str)
+def test_recall_between_changes_is_that_of_a_fresh_copy(rng, options):
+    us, vs = skewed(400, 3300, 2)
+    graph = am.MassGraph(**options)
+    graph.add_edges(us[:3000], vs[:3000])
+    for step, (u, v) in enumerate(zip(us[3000:3120].tolist(), vs[3000:3120].tolist(), strict=True)):
+        graph.add_edge(u, v, rng.choice([None, 1.5, 9]), times=step if graph.half_life else None)
+        if step % 3 == 0 and graph.has_edge(u, v):
+            graph.remove_edge(u, v)
+            graph.strengthen(v, u, 50)
+        if step % 7 == 0 and v in graph:
+            graph.remove_node(v)
+        if step % 11 == 0:
+            graph.pin(*(ends[0] for ends in graph.weakest(1)))
+        copy = pickle.loads(pickle.dumps(graph))
+        if u in graph:
+            assert list(graph.neighbors(u).items()) == list(copy.neighbors(u).items())
+        if step % 2:
+            assert graph.recall([u, 5], missing="skip") == copy.recall([u, 5], missing="skip")
+
+
+def chain():
+    graph = am.MassGraph()
+    graph.add_edges(["a", "b", "c", "x"], ["b", "c", "d", "y"])
+    return graph
+
+
+def test_a_strength_of_zero_is_no_cue():
+    assert chain().recall({"a": 1, "b": 0, "unknown": 0}) == chain().recall("a")
+
+
+def test_unknown_cues_can_be_skipped():
+    graph = chain()
+    assert graph.recall({"a": 1, "unknown": 9}, missing="skip") == graph.recall("a")
+    assert graph.recall("unknown", missing="skip") == graph.recall([], missing="skip") == []
+    assert graph.drift_rate("unknown", "a", 1, missing="skip") == -math.inf
+
+
+def test_a_series_holds_strengths_or_nodes():
+    graph = chain()
+    assert graph.recall(pd.Series(list("aac")).value_counts()) == graph.recall({"a": 2, "c": 1})
+    assert graph.recall(pd.Series(["a", "c"])) == graph.recall(["a", "c"])
+    with pytest.raises(TypeError, match="nodes or strengths"):
+        graph.recall(pd.Series([4, 7]))
+
+
+def test_among_limits_the_answers_and_not_the_walk():
+    graph = chain()
+    assert graph.recall("a", among={"d", "a", "y", "unknown"}) == [
+        ("d", pytest.approx(dict(graph.recall("a"))["d"], rel=0.01))
+    ]
+    assert graph.recall("a", among=[]) == []
+    graph.add_edges(*SHAPES["sparse and skewed"])
+    true = activations(graph, {3: 1})
+    allowed = graph.nodes()[0][-40:].tolist()
+    best = sorted((true[node] for node in allowed if true[node] > 0), reverse=True)
+    for k in (5, 40):
+        values = [value for _, value in graph.recall(3, k, among=allowed)]
+        assert values == pytest.approx(best[:k], rel=0.05, abs=0)
+
+
+def test_many_queries_are_separate_recalls():
+    graph = am.MassGraph()
+    graph.add_edges(*SHAPES["skewed"])
+    queries = [0, [1, 2], {3: 1, 4: 5}, *range(5, 40)]
+    assert graph.recall_many(queries, 4) == [graph.recall(query, 4) for query in queries]
+    assert graph.recall_many(np.array([[1, 2]])) == [graph.recall([1, 2])]
+    assert graph.recall_many(pd.Series([1.0, 2.0])) == [graph.recall(1), graph.recall(2)]
+    assert graph.recall_many([]) == []
+    with pytest.raises(KeyError, match="no node -1"):
+        graph.recall_many([0, -1])
+    for refused in ("ab", {0, 1}, {0: 1}):
+        with pytest.raises(TypeError, match="queries"):
+            graph.recall_many(refused)
+
+
 def test_answers_with_nothing_in_them():
     graph = am.MassGraph()
     graph.add_edge(0, 1)
@@ -121,6 +220,8 @@ def test_answers_with_nothing_in_them():
         ({"cues": {0: -1}}, ValueError, "cues"),
         ({"restart": 0}, ValueError, "restart"),
         ({"restart": 1e-9}, ValueError, "restart"),
+        ({"missing": "ignore"}, ValueError, "missing"),
+        ({"among": "ab"}, TypeError, "among"),
         ({"tol": 0}, ValueError, "tol"),
         ({"mass_prior": 1e6}, ValueError, "mass_prior"),
     ],

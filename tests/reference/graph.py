@@ -104,6 +104,14 @@ class EagerGraph:
             edge.free_weight -= Fraction(amount)
         return self.forget()
 
+    def halve(self, times):
+        self.masses = {node: mass / 2**times for node, mass in self.masses.items()}
+        self.inflation /= 2**times
+        for edge in self.edges.values():
+            edge.free_weight /= 2**times
+            edge.inflation /= 2**times
+        return self.forget()
+
     def unpinned(self):
         return [edge for edge in self.edges.values() if edge.pin is None]
 
