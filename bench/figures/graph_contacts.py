@@ -132,12 +132,33 @@ def print_prediction(times, us, vs):
         print(f"| {name} |", " | ".join(f"{auc:.3f}" for auc in np.mean(aucs, axis=0)), "|")
 
 
+def draw(us, vs, departments_path, picture):
+    import matplotlib
+
+    import assocmem.plot
+
+    graph = am.MassGraph()
+    graph.add_edges(us, vs)
+    departments = dict(np.loadtxt(departments_path, str).tolist())
+    _, numbers = np.unique(
+        [departments[str(node)] for node in graph.nodes()[0]], return_inverse=True
+    )
+    ax = assocmem.plot.graph(graph, labels=False)
+    ax.collections[1].set_facecolor(matplotlib.colormaps["tab20"](numbers))
+    ax.figure.savefig(picture, dpi=90, bbox_inches="tight")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("contacts", help="such as workplace_InVS15_tij.dat.gz")
-    events = read_events(parser.parse_args().contacts)
-    print_retention(*events)
-    print_prediction(*events)
+    parser.add_argument("--picture", nargs=2, metavar=("METADATA", "PNG"), help="draw it instead")
+    arguments = parser.parse_args()
+    times, us, vs = read_events(arguments.contacts)
+    if arguments.picture:
+        draw(us, vs, *arguments.picture)
+    else:
+        print_retention(times, us, vs)
+        print_prediction(times, us, vs)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,9 @@ Mixing::Sample Mixing::sample_second_step(Id node, std::size_t draws) const {
 double Mixing::bias() {
     if (bias_work_ == push_.work()) return bias_;
     if (probes_.empty()) {
+        // Where very many nodes are about the strongest, finding them must wait for more work.
+        if (graph_.by_strength().buckets().begin()->second.nodes.size() > push_.work())
+            return HUGE_VAL;
         for (const auto& [octave, bucket] : graph_.by_strength().buckets()) {
             probes_.insert(probes_.end(), bucket.nodes.begin(), bucket.nodes.end());
             if (probes_.size() >= probe_count) break;

@@ -63,7 +63,8 @@ class Judge {
     // The `size` best nodes, if the residuals can no longer change them by more than the accuracy.
     std::optional<std::vector<Scored>> answer(std::size_t size) {
         accuracy_ = query_.accuracy;
-        if (push_.work() < trifling_work) accuracy_ = std::min(accuracy_, trifling_accuracy);
+        if (push_.work() + 100 * ++attempts_ < trifling_work)
+            accuracy_ = std::min(accuracy_, trifling_accuracy);
         const ErrorBound bound(push_, graph_.by_strength());
         // What failed last time is the likeliest to fail again, and is quick to try.
         if (obstacle_ != none) {
@@ -183,8 +184,9 @@ class Judge {
     Mixing mixing_;
     double onward_;
     double accuracy_ = 0;
-    double bar_ = 0;  // the least activation in the answer
-    Id obstacle_ = none;
+    double bar_ = 0;      // the least activation in the answer
+    Id obstacle_ = none;  // the node that held the last answer back
+    std::size_t attempts_ = 0;
 };
 
 // Returns nothing if the acceleration has used up the digits that the answer needs.
