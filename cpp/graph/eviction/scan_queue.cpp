@@ -140,7 +140,8 @@ void ScanQueue::scan() {
         std::size_t queued = 0, near = 0;
         for (std::size_t id = begin; id < std::min(begin + sample_size, count); ++id) {
             ids[queued] = static_cast<Id>(id);
-            queued += !store_.edges[id].is_removed() & !store_.edges[id].is_pinned;
+            const Edge& edge = store_.edges[id];
+            queued += Id{!edge.is_removed()} & Id{!edge.is_pinned};
         }
         std::array<double, sample_size> heights;
         for (std::size_t index = 0; index < queued; ++index) {

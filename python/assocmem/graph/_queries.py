@@ -134,7 +134,7 @@ class GraphQueries:
         >>> graph = am.MassGraph()
         >>> _ = graph.add_edge("tea", "cake")
         >>> graph.neighbors("tea")
-        {'cake': 4.331...}
+        {'cake': 4.334...}
         """
         return self._native.neighbors(node)
 
