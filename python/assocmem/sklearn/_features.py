@@ -115,6 +115,8 @@ class HadamardRandomProjection(_RandomFeatures):
     ((3, 512), array([1., 1., 1.]))
     """
 
+    __module__ = "assocmem.sklearn"
+
     def __init__(
         self, n_components: int | str = "auto", random_state: Any = 0, *, eps: float = 0.1
     ) -> None:
@@ -221,6 +223,8 @@ class FastfoodSampler(_RandomFeatures):
     >>> round(float(x @ y), 1), round(float(np.exp(-0.5)), 1)
     (0.6, 0.6)
     """
+
+    __module__ = "assocmem.sklearn"
 
     def __init__(
         self, gamma: float | str = 1.0, n_components: int = 100, random_state: Any = 0
