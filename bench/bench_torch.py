@@ -6,9 +6,9 @@ of their time in page faults, and ours ask for huge pages.
 """
 
 import pytest
+import torch
 
 import assocmem.torch
-import torch
 
 pytestmark = pytest.mark.peer("PyTorch product")
 

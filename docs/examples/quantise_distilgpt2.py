@@ -11,11 +11,11 @@ import copy
 import functools
 from pathlib import Path
 
+import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.pytorch_utils import Conv1D
 
 import assocmem.torch
-import torch
 
 WINDOW = 256
 

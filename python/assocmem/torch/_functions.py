@@ -6,13 +6,13 @@ import numbers
 from typing import Any
 
 import numpy as np
-
 import torch
+from torch import Tensor
+
 from assocmem import transform
 from assocmem._inputs.scalars import check_int
 from assocmem.torch import _operators
 from assocmem.transform._hadamard import Norm, norm_power
-from torch import Tensor
 
 _REALS = (torch.float32, torch.bfloat16, torch.float16, torch.float64)
 _NUMBERS = (*_REALS, torch.complex64, torch.complex128)

@@ -8,13 +8,13 @@ Any tensors in `rest` come last, and get no gradient.
 import functools
 from typing import Any
 
+import torch
+from torch import Tensor
 from torch.autograd import forward_ad
 
-import torch
 from assocmem import _core
 from assocmem._inputs.arrays import BFLOAT16, Array
 from assocmem.transform._lengths import plan
-from torch import Tensor
 
 _library = torch.library.Library("assocmem", "DEF")
 
