@@ -54,7 +54,7 @@ void Search::read_question() {
             cues_.push_back({node, term.word, idf(degree(node)), 0});
         }
     }
-    std::ranges::stable_sort(cues_, std::greater(), &Cue::idf);
+    std::ranges::sort(cues_, {}, [](const Cue& cue) { return std::pair(-cue.idf, cue.word); });
     cues_.resize(std::min(cues_.size(), max_cues));
     room_.cue.clear(view_.id_bound());
     for (std::size_t index = 0; index < cues_.size(); ++index) {
@@ -137,9 +137,16 @@ void Search::spread_from_context() {
 }
 
 void Search::keep_rarest(std::vector<Id>& nodes, std::size_t budget) const {
-    std::ranges::stable_sort(nodes, {}, [&](Id node) { return degree(node); });
-    std::size_t edges = 0;
-    std::erase_if(nodes, [&](Id node) { return (edges += degree(node)) > budget; });
+    std::ranges::sort(nodes, [&](Id a, Id b) {
+        if (degree(a) != degree(b)) return degree(a) < degree(b);
+        return view_.label(a).number() < view_.label(b).number();
+    });
+    std::size_t kept = 0, edges = 0;
+    for (; kept < nodes.size(); ++kept) {
+        edges += degree(nodes[kept]);
+        if (edges > budget) break;
+    }
+    nodes.resize(kept);
 }
 
 std::vector<Id> Search::strongest(const graph::Activation& activation, std::size_t count) const {

@@ -101,11 +101,12 @@ void Index::link_in_episode(Id node) {
 void Index::add_vectors(std::span<const std::int64_t> rows, const InputMatrix& vectors) {
     if (!vectors_) {
         // A centre would make each code depend on the vectors that came before it.
-        vectors_.emplace(vectors::Options{.dim = vectors.columns,
-                                          .bits = 8,
-                                          .metric = vectors::Metric::cosine,
-                                          .seed = 0,
-                                          .centred = false});
+        vectors_ = std::make_unique<vectors::VectorMemory>(
+            vectors::Options{.dim = vectors.columns,
+                             .bits = 8,
+                             .metric = vectors::Metric::cosine,
+                             .seed = 0,
+                             .centred = false});
     }
     Labels ids;
     for (const Id node : nodes_of(rows)) {

@@ -55,7 +55,7 @@ class Index {
     void remove(std::span<const std::int64_t> rows);
 
     const graph::MassGraph& graph() const { return graph_; }
-    const vectors::VectorMemory* vectors() const { return vectors_ ? &*vectors_ : nullptr; }
+    const vectors::VectorMemory* vectors() const { return vectors_.get(); }
     std::size_t size() const { return size_; }
     const Text& operator[](Id node) const { return *texts_[node]; }
     float length(Id node) const { return lengths_[node]; }
@@ -78,7 +78,7 @@ class Index {
     void forget_sample_if_in(const Text& text);
 
     graph::MassGraph graph_;
-    std::optional<vectors::VectorMemory> vectors_;
+    std::unique_ptr<vectors::VectorMemory> vectors_;
     std::vector<std::unique_ptr<Text>> texts_;  // by node, and null for nodes of other kinds
     std::vector<float> lengths_;                // by node, apart from `texts_` to stay in the cache
     std::map<std::pair<std::int64_t, std::int64_t>, Id> episodes_;  // by episode and position
