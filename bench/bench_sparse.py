@@ -74,9 +74,8 @@ def test_noisy_cues(row, rng, threads):
     rows. The peer runs at the one of five activation probabilities that restores most. The
     percentages are patterns restored exactly in eight steps from 10% of flipped bits.
     """
-    import torchhd
-
     import torch
+    import torchhd
 
     torch.set_num_threads(threads)
     torch.manual_seed(0)

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "kernels/half_types.hpp"
 #include "kernels/rows.hpp"
+#include "simd/half_types.hpp"
 
 namespace assocmem {
 

@@ -5,15 +5,14 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "runtime/huge_pages.hpp"
+
 #if defined(__linux__)
-#include <sys/mman.h>
 #include <sys/sysinfo.h>
 #endif
 
 namespace assocmem {
 namespace {
-
-[[maybe_unused]] constexpr std::size_t large = std::size_t{4} << 20;
 
 class OutOfMemory : public std::bad_alloc {
   public:
@@ -30,6 +29,7 @@ class OutOfMemory : public std::bad_alloc {
 // Linux may promise more than the machine has, and end the process when it is touched.
 bool exceeds_machine([[maybe_unused]] std::size_t bytes) {
 #if defined(__linux__)
+    constexpr std::size_t large = std::size_t{4} << 20;
     struct sysinfo machine{};
     return bytes >= large && sysinfo(&machine) == 0 &&
            bytes / machine.mem_unit > machine.totalram + machine.totalswap;
@@ -49,15 +49,7 @@ void* allocate_aligned(std::size_t bytes) {
     const std::size_t moved = cache_line - reinterpret_cast<std::uintptr_t>(raw) % cache_line;
     unsigned char* block = raw + moved;
     block[-1] = static_cast<unsigned char>(moved);
-#if defined(__linux__)
-    // Random access to a large table otherwise spends its time on page walks.
-    constexpr std::size_t page = 4096;
-    if (bytes >= large) {
-        const auto address = reinterpret_cast<std::uintptr_t>(block);
-        const std::size_t skipped = round_up(address, page) - address;
-        madvise(block + skipped, bytes - skipped, MADV_HUGEPAGE);
-    }
-#endif
+    advise_huge_pages(block, bytes);
     return block;
 }
 

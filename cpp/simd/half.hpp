@@ -3,7 +3,7 @@
 // Widening is exact, and narrowing rounds to the nearest number, with ties to even.
 #pragma once
 
-#include "kernels/half_types.hpp"
+#include "simd/half_types.hpp"
 #include "simd/vector.hpp"
 
 namespace assocmem {
