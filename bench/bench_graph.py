@@ -59,9 +59,9 @@ def in_turns(row, events, *calls):
 def test_add_edges(row, events):
     """Phases in a batch
 
-    `add_edges` with inputs from 2 to 100 on an empty graph, against NetworKit's `addEdges`, which is told the number of
-    nodes, only inserts, and does not look for repeats. The index of each node's edges is built
-    by the first query that needs it, so that is timed too.
+    `add_edges` with inputs from 2 to 100 on an empty graph, against NetworKit's `addEdges`,
+    which is told the number of nodes, only inserts, and does not look for repeats. The index of
+    each node's edges is built by the first query that needs it, so that is timed too.
     """
     us, vs, weights = stream(events)
     ends = us.astype(np.uint64), vs.astype(np.uint64)

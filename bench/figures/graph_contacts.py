@@ -1,4 +1,4 @@
-"""Print what a bounded graph keeps of a stream of contacts, and how well it predicts the next day."""
+"""Print what a budget keeps of a stream of contacts, and how well a graph predicts the next day."""
 
 import argparse
 from collections import Counter, OrderedDict

@@ -38,7 +38,7 @@ def test_the_default_weight_moves_no_other_edge(mu, sigma):
 
 
 def test_a_small_weight_is_sent_to_strengthen():
-    with pytest.raises(ValueError, match="above 1, got 0.5.* use strengthen"):
+    with pytest.raises(ValueError, match=r"above 1, got 0.5.* use strengthen"):
         am.MassGraph().add_edge(0, 1, 0.5)
 
 

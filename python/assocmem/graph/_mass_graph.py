@@ -22,9 +22,9 @@ class MassGraph(GraphRecall, Saveable, saved_as="MassGraph"):
 
     Each added edge ``(k, l, w)`` is a *phase*. With ``f(w) = ln w + logcauchy(w; mu, sigma)``,
     both masses gain ``f(w)``, every other edge at ``k`` or ``l`` gains ``ln f(w)``, and the edge
-    itself gets ``w + ln(M_k + M_l)``. The default ``w`` has ``f(w) = 1``, and so moves no other edge.
-    `strengthen` adds plain counts instead. Nodes are ints (int64) or strs. Threads may share a
-    graph.
+    itself gets ``w + ln(M_k + M_l)``. The default ``w`` has ``f(w) = 1``, and so moves no other
+    edge. `strengthen` adds plain counts instead. Nodes are ints (int64) or strs. Threads may share
+    a graph.
 
     Parameters
     ----------
@@ -275,7 +275,7 @@ class MassGraph(GraphRecall, Saveable, saved_as="MassGraph"):
     def remove_edge(self, u: Node, v: Node) -> None:
         """Remove an edge, pinned or not, or raise `KeyError`.
 
-        An end that has no other edge goes too, unless it came from `add_node`, a matrix or NetworkX.
+        An end with no other edge goes too, unless it came from `add_node`, a matrix or NetworkX.
         """
         self._native.remove_edge(u, v)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from assocmem._inputs.arrays import require_ordered
 from assocmem._inputs.columns import is_column, is_table
-from assocmem._inputs.ids import column_entries, is_lone
+from assocmem._inputs.ids import as_list, column_entries, is_lone
 from assocmem._inputs.scalars import check_float, check_int
 from assocmem.graph._inputs import Cues, Node, Nodes, read_cues, read_nodes, read_spreading
 from assocmem.graph._queries import GraphQueries
@@ -94,7 +94,7 @@ class GraphRecall(GraphQueries):
             raise TypeError(f"queries must be a sequence of cues, got {type(queries).__name__}")
         require_ordered(queries, "queries")
         if is_column(queries):
-            queries = column_entries(queries, "queries").tolist()
+            queries = as_list(column_entries(queries, "queries"))
         return self._recall(queries, k, among, read_spreading(restart, mass_prior, tol, missing))
 
     def _recall(
