@@ -210,7 +210,7 @@ TableSums make_tables(const std::int16_t* x, std::size_t dim, std::uint8_t* tabl
             store(tables + half % 2 * 64 + half / 2 * 16, entries);
         }
     }
-    return {0x1p17F / multiplier, total, static_cast<float>(squares) / 0x1p16F};
+    return {0x1p17F / static_cast<float>(multiplier), total, static_cast<float>(squares) / 0x1p16F};
 }
 
 constexpr QuantiserKernels all{dot,        squared_distance,

@@ -12,7 +12,7 @@
 namespace assocmem::vectors {
 namespace {
 
-const Options& checked(const Options& options) {
+Options checked(const Options& options) {
     if (options.dim < 1 || options.dim > max_dim) {
         throw std::invalid_argument("dim must be from 1 to " + std::to_string(max_dim) + ", got " +
                                     std::to_string(options.dim));

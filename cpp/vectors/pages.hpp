@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/prefetch.hpp"
 #include "runtime/storage.hpp"
 #include "vectors/format.hpp"
 
@@ -14,12 +15,6 @@ namespace assocmem::vectors {
 // page * page_rows + the row's place in its page
 using Location = std::uint32_t;
 inline constexpr Location nowhere = ~Location{0};
-
-// The empty statement keeps GCC from deleting a loop that does nothing else.
-inline void prefetch_line(const void* address) {
-    __builtin_prefetch(address);
-    asm volatile("");
-}
 
 // How far ahead a loop over scattered rows prefetches.
 inline constexpr std::size_t rows_ahead = 4;

@@ -16,7 +16,9 @@ constexpr std::size_t max_waiting = 2000;
 // this many leaders for each match, and each is the best of at most this many rows.
 constexpr std::size_t leaders_per_match = 4, rows_per_leader = 128, pages_per_sampled = 12;
 
-constexpr std::size_t run_pages = 4, few_queries = 8;
+// Up to this many queries, a scan waits for memory and not for the lookups.
+constexpr std::size_t few_queries = 8;
+constexpr std::size_t run_pages = 4;
 
 // Vectors often arrive topic by topic, and a threshold would stay low until the query's topic came.
 // So runs of pages are visited in bit-reversed order.
@@ -60,7 +62,7 @@ void Scan::visit(const float* queries, const Centre& centre, Buffer<PageView> pa
     for (std::size_t i = 0; i < count(); ++i)
         shortlists_[i].start(queries + i * format_.dim, centre).make_tables(tables(i), count());
     if (tile_ == 1) seed(pages);
-    // A few queries are bound by the memory's speed, which is best in order.
+    // Memory is fastest when it is read in order.
     if (count() > few_queries) pages = scattered(pages);
     for (std::span<const PageView> rest = padded(pages); !rest.empty();) {
         const std::size_t size = std::min(tile_, rest.size());

@@ -26,8 +26,8 @@ _SECONDS_BETWEEN_CHECKS = 1
 def store(memory: VectorMemory, ids: Any, vectors: Any, **compute_options: Any) -> VectorMemory:
     """Store all the vectors in `memory`, a chunk at a time, and return it.
 
-    Each chunk is quantised where it lies, so only codes travel. `memory` changes only at the end,
-    so a failure leaves it as it was.
+    The workers quantise runs of rows, and only their codes come to this process. `memory` changes
+    only at the end, so a failure leaves it as it was.
 
     Parameters
     ----------
@@ -175,11 +175,8 @@ def _array(ids: Ids) -> Array:
 
 
 def _matrix(vectors: Any) -> Any:
-    vectors = (
-        vectors
-        if isinstance(vectors, da.Array)
-        else da.from_array(as_numbers(vectors, "vectors"), name=False)
-    )
+    if not isinstance(vectors, da.Array):
+        vectors = da.from_array(as_numbers(vectors, "vectors"), name=False)
     if not all(isinstance(length, int) for length in vectors.shape):
         raise ValueError("vectors must have known chunk sizes: call compute_chunk_sizes()")
     if vectors.ndim != 2:

@@ -202,7 +202,8 @@ class VectorMemory(Saveable, saved_as="VectorMemory"):
         return bool(self._native.contains(read_id(id, "id")))
 
     def __iter__(self) -> Iterator[Id]:
-        return iter(self.ids.tolist())
+        listed: list[Id] = self.ids.tolist()
+        return iter(listed)
 
     def __sizeof__(self) -> int:
         return self.nbytes  # Dask reads this, and so sends tasks to a shard, not the shard to them.
