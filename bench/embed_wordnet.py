@@ -1,7 +1,7 @@
-"""Embed WordNet's glosses, for the benchmarks of VectorMemory.
+"""Embed WordNet's glosses, for the benchmarks of VectorMemory and TextMemory.
 
-Writes wordnet_minilm.npy and wordnet_e5.npy: 116,697 rows of 384 numbers each, from WordNet 3.0
-(Princeton University; Debian's wordnet-base).
+Writes glosses.txt, with the 116,697 glosses of WordNet 3.0 (Princeton University; Debian's
+wordnet-base), and wordnet_minilm.npy and wordnet_e5.npy, with 384 numbers for each.
 """
 
 import argparse
@@ -34,6 +34,7 @@ def main():
     parser.add_argument("--limit", type=int, help="embed only this many glosses")
     arguments = parser.parse_args()
     texts = glosses(arguments.wordnet)[: arguments.limit]
+    (arguments.data / "glosses.txt").write_text("\n".join(texts), "utf-8")
     for short, (name, prefix) in MODELS.items():
         model = SentenceTransformer(name)
         model.max_seq_length = 48
