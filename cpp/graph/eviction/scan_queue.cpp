@@ -150,7 +150,8 @@ void ScanQueue::scan() {
         }
         for (std::size_t index = 0; index < queued; ++index) {
             const Id id = ids[near] = ids[index];
-            near += (heights[index] < 0) | ((heights[index] == 0) & (id <= horizon_.edge));
+            const double height = heights[index];
+            near += (height < 0) | ((height == 0) & (id <= horizon_.edge));
         }
         for (const Id id : std::span(ids).first(near)) unsorted_.push_back(ranked(id));
     }
