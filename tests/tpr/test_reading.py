@@ -52,7 +52,7 @@ def test_free_runs_reach_every_tree(rules, size):
 
 def test_a_late_reanalysis_into_one_of_two_long_chains_ends_in_a_tree():
     body = "a " * 11
-    grammar = tpr.Grammar(f"S -> {body} b | {body} B | {body} C; B -> c; C -> c", 12)
+    grammar = tpr.Grammar(f"S -> X b | {body} B | {body} C; X -> X X | a; B -> c; C -> c", 12)
     outcome = tpr.Network(grammar).parse(body + "c", trials=40)
     assert set(outcome.trees) == set(grammar.parse(body + "c"))
 

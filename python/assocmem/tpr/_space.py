@@ -36,9 +36,13 @@ class ConceptualArray(np.ndarray):
     __module__ = "assocmem.tpr"
     __array_priority__ = -1.0
 
-    def __array_wrap__(self, array: Any, *_: Any, **__: Any) -> Any:
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        # NumPy 1 asks even where a plain operand has the higher priority.
+        mixed = context and any(
+            type(operand) is np.ndarray for operand in context[1][: context[0].nin]
+        )
         is_state = array.shape[-1:] == self.shape[-1:] and array.dtype.kind == "f"
-        return array.view(ConceptualArray) if is_state else array.view(np.ndarray)[()]
+        return array.view(ConceptualArray) if is_state and not mixed else array.view(np.ndarray)[()]
 
 
 class Space(Saveable, saved_as="Space"):
