@@ -34,7 +34,10 @@ double Options::mass_gain(double weight) const {
 double Options::neutral_weight() const {
     constexpr double step = 1.0 / 256;
     double high = std::numbers::e, low = high - step;
-    for (; low > 1 + step && mass_gain(low) >= 1; low -= step) high = low;
+    while (low > 1 + step && mass_gain(low) >= 1) {
+        high = low;
+        low -= step;
+    }
     for (int halving = 0; halving < 48; ++halving) {
         const double middle = (low + high) / 2;
         (mass_gain(middle) < 1 ? low : high) = middle;

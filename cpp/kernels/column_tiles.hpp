@@ -68,7 +68,8 @@ struct ColumnTile {
 
     ASSOCMEM_INLINE void prefetch(const T* row) const {
         unrolled<(bytes + 63) / 64>([&](auto line) ASSOCMEM_INLINE_LAMBDA {
-            __builtin_prefetch(row + first + line * 64 / sizeof(T));
+            constexpr std::size_t offset = line * 64 / sizeof(T);
+            __builtin_prefetch(row + first + offset);
         });
         if constexpr (partial) __builtin_prefetch(row + first + used - 1);
     }

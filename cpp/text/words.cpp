@@ -1,6 +1,7 @@
 #include "text/words.hpp"
 
 #include <array>
+#include <stdexcept>
 
 #include "hashing/xxh64.hpp"
 #include "runtime/interrupt.hpp"
