@@ -1,13 +1,13 @@
 """Print the default estimators' scores on small data sets, beside a default SVM's."""
 
 import numpy as np
+from sklearn import datasets, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from assocmem.sklearn import MemoryClassifier, MemoryRegressor
-from sklearn import datasets, svm
 
 random = np.random.RandomState(0)
 x = random.uniform(-3, 3, 1000)

@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import datasets
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from assocmem.sklearn import MemoryClassifier, MemoryRegressor
-from sklearn import datasets
 from support import run_example
 
 each_solver = pytest.mark.parametrize("solver", ["ridge", "delta"])

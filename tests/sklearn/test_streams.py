@@ -50,12 +50,74 @@ def test_dates_in_their_order():
     assert feed(small(MemoryRegressor, n_components=1024), years, y, 100).score(years, y) > 0.97
 
 
-@pytest.mark.parametrize("each", [150, 1500])
+@pytest.mark.parametrize("form", ["smooth", "jittered", "whole"])
+def test_dates_that_go_on_growing(form, rng):
+    years = np.linspace(1990, 2000, 90_000, endpoint=False)
+    years = {"smooth": years, "jittered": rng.normal(years, 0.02), "whole": years // 1}[form]
+    X, y = years[:, None], np.sin(2 * years)
+    model = feed(small(MemoryRegressor, n_components=1024), X, y, 300)
+    assert model.score(X[::50], y[::50]) > 0.97
+
+
+def test_a_slow_clock_beside_a_steady_feature(rng):
+    X = np.column_stack([np.arange(60_000) / 1000, rng.normal(size=60_000)])
+    model = feed(small(MemoryRegressor, n_components=32), X, X[:, 0], 500)
+    assert model.center_[0] > 15
+
+
+def test_a_sorted_stream_holds_a_bounded_number(monkeypatch):
+    monkeypatch.setattr("assocmem.sklearn._placement.MOST_HELD_NUMBERS", 20_000)
+    X = np.arange(12_000.0)[:, None]
+    model = feed(small(MemoryRegressor, n_components=32), X, X[:, 0], 100)
+    assert model.n_samples_seen_ == len(X)
+    assert len(pickle.dumps(model)) < X.nbytes / 5
+
+
+@each_kind
+def test_lone_samples_are_held_in_order_and_compactly(kind, rng):
+    X, y, weights = rng.normal(size=(1024, 2)), np.arange(1024) % 3, rng.uniform(1, 2, 1024)
+    model = small(kind, n_components=32, half_life=300)
+    for i in range(1024):
+        size = len(pickle.dumps(model)) if i == 1023 else 0
+        model.partial_fit(X[i : i + 1], y[i : i + 1], sample_weight=weights[i : i + 1])
+    assert size < 5 * X.nbytes
+    at_once = clone(model).partial_fit(X, y, sample_weight=weights)
+    assert_allclose(output(model, X), output(at_once, X), atol=1e-8)
+
+
+@each_kind
+@each_solver
+def test_samples_without_weight_do_not_fix_the_centre(kind, solver, rng):
+    X, y = rng.normal(size=(1500, 2)), np.arange(1500) % 2
+    model = small(kind, solver).partial_fit(X + 1e5, y, sample_weight=np.zeros(1500))
+    X[:, 0] += 10 * y
+    assert model.partial_fit(X, y).score(X, y) > 0.9
+
+
+@each_solver
+def test_a_class_without_samples_has_no_probability(solver):
+    model = small(MemoryClassifier, solver).partial_fit([[0, 1]], ["b"], classes=["a", "b", "c"])
+    assert_array_equal(model.predict_proba([[9, -9]]), [[0, 1, 0]])
+    model.partial_fit([[9, -9]], ["a"])
+    assert_array_equal(model.predict([[9, -9], [0, 1]]), ["a", "b"])
+
+
+@each_kind
+@pytest.mark.parametrize("dtype", ["M8[D]", "M8[ns]", "m8[s]"])
+def test_times_must_be_given_as_numbers(kind, dtype):
+    with pytest.raises(TypeError, match="convert times"):
+        small(kind).fit(np.arange(4).astype(dtype)[:, None], [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("each", [150, 1500, 9000])
 def test_towns_that_come_one_after_another(each, rng):
     towns = np.array([[48.1, 11.5], [52.5, 13.4], [52.7, 13.5], [52.9, 13.6]])
     y = np.repeat(np.arange(4), each)
     X = towns[y] + rng.normal(0, 0.01, (len(y), 2))
-    assert feed(MemoryClassifier(n_components=2048), X, y, 10).score(X, y) > 0.99
+    assert (
+        feed(MemoryClassifier(n_components=2048), X, y, 10 if each < 9000 else 200).score(X, y)
+        > 0.99
+    )
 
 
 @each_kind

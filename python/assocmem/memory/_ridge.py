@@ -152,11 +152,11 @@ class RidgeMemory(Saveable, saved_as="RidgeMemory"):
         >>> round(float(memory.recall("price")), 3)
         12.5
         """
-        pairs = read_keys(self._hash, keys), read_values(values)
-        weights = read_sample_weight(sample_weight)
+        keys, values = read_keys(self._hash, keys), read_values(values)
+        weights = None if sample_weight is None else read_sample_weight(sample_weight)
         with self._lock:
             self._solved = None
-            self._equations.add(*pairs, self._value_dim, weights, self._half_life or math.inf)
+            self._equations.add(keys, values, self._value_dim, weights, self._half_life or math.inf)
 
     def remove(
         self, keys: Any, values: ArrayLike, *, sample_weight: ArrayLike | None = None

@@ -26,6 +26,18 @@ def copied(batch: Batch) -> Batch:
     return samples.copy(), targets.copy(), None if weights is None else weights.copy()
 
 
+def appended(batches: tuple[Batch, ...], batch: Batch) -> tuple[Batch, ...]:
+    """Add a copy. Short batches are joined now and then: their arrays outweigh their numbers."""
+    if len(batches) % 64 == 0:
+        # Each is joined with the later ones once they are half as long, so it is seldom copied.
+        start, count = len(batches) - 1, len(batches[-1][1])
+        while start and len(batches[start - 1][1]) <= 2 * count:
+            start -= 1
+            count += len(batches[start][1])
+        batches = (*batches[:start], joined(list(batches[start:])))
+    return (*batches, copied(batch))
+
+
 def joined(batches: list[Batch]) -> Batch:
     """Return one batch. Labels of two types become objects."""
     samples, targets, weights = zip(*batches, strict=True)

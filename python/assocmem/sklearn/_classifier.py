@@ -276,6 +276,8 @@ class MemoryClassifier(ClassifierMixin, MemoryLearner):
             if is_auto(self._settings["alpha"], "alpha"):
                 self.memory_.alpha = choose_alpha(self.memory_, *self._counts)
             matrix, offsets, temperature = discriminant(self.memory_, *self._counts)
+        elif self._counted and not self._counts[0].all():
+            offsets = np.where(self.class_count_ > 0, 0, ABSENT)
         if (weights := read_class_weight(self._settings["class_weight"])) is not None:
             logs = self._log_weights(weights) / (temperature or self._sharpness())
             offsets = logs if offsets is None else offsets + logs

@@ -33,7 +33,13 @@ def read_samples(estimator: Any, X: Any, *, reset: bool) -> Any:
                 and math.isfinite(np.vdot(array, array))
             ):
                 return array
-    return validate_data(estimator, X, accept_sparse="csr", reset=reset)
+    samples = validate_data(estimator, X, accept_sparse="csr", reset=reset)
+    if samples.dtype.kind in "mM":
+        raise TypeError(
+            f"X must hold numbers, got {samples.dtype}: convert times to one unit, as in "
+            "(times - start) / np.timedelta64(1, 's')"
+        )
+    return samples
 
 
 def _has_fitted_names(estimator: Any, table: Any) -> bool:

@@ -22,7 +22,7 @@ from assocmem.hashing import BucketHash, SignHash
 from assocmem.memory._memory import Memory, memory_from_weights
 from assocmem.memory._ridge import RidgeMemory, check_alpha, check_half_life, read_sample_weight
 from assocmem.sklearn import _delta
-from assocmem.sklearn._batches import Batch, copied, joined
+from assocmem.sklearn._batches import Batch, appended, copied, joined
 from assocmem.sklearn._inputs import (
     dense,
     draw_seed,
@@ -31,11 +31,7 @@ from assocmem.sklearn._inputs import (
     restored_on_failure,
     row_blocks,
 )
-from assocmem.sklearn._placement import is_auto, is_steady, needs_samples, place
-
-# A stream holds this many samples to measure them, and more while they are alike or move on.
-LEAST_HELD, MOST_HELD = 1024, 8192
-MOST_HELD_NUMBERS = 2**23
+from assocmem.sklearn._placement import is_auto, most_held, needs_samples, place
 
 # The parameters that the codes depend on.
 _FIXED = {
@@ -176,7 +172,7 @@ class MemoryLearner(BaseEstimator):
             with restored_on_failure(self):
                 self._restart(joined([*held, batch]) if held else batch, first=first)
         else:
-            self._held = (*held, copied(batch))
+            self._held = appended(held, batch)
             self._learn(*batch)
 
     def _outgrown(self, samples: Any) -> bool:
@@ -190,16 +186,14 @@ class MemoryLearner(BaseEstimator):
 
     def _restart(self, batch: Batch, *, first: bool) -> None:
         samples, targets, weights = batch
-        count, dim = samples.shape
+        count = len(targets)
         seed = draw_seed(self.random_state) if first else self.memory_.hash.seed
         self._distance = self._start(samples, weights, seed, stream=True)
         self._learn(*batch)
-        most = max(LEAST_HELD, min(MOST_HELD, MOST_HELD_NUMBERS // dim))
-        if not needs_samples(self.center, self.bias) or count >= most:
+        if not needs_samples(self.center, self.bias):
             return
-        if count < LEAST_HELD or not (
-            is_steady(samples, self._distance) and self._is_varied(targets)
-        ):
+        most = most_held(batch, self._distance, self._is_varied)
+        if count < most:
             self._held = (copied(batch),)
             following = 4 ** ((count.bit_length() + 1) // 2)  # the next power of 4
             self._count_left = min(following, most) - count

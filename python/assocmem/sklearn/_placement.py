@@ -1,13 +1,19 @@
 """Chooses the centre and the bias, which decide what the angle between two samples is."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from assocmem._inputs.arrays import Array, as_numbers, require_finite
 from assocmem._inputs.scalars import check_choice, check_float
+from assocmem.sklearn._batches import Batch
 from assocmem.sklearn._inputs import dense, moments
+
+# A stream holds samples to measure them: more while they are alike or move, and most if sorted.
+LEAST_HELD, MOST_HELD_UNSORTED = 1024, 8192
+MOST_HELD_NUMBERS = 2**23
 
 
 def is_auto(value: object, name: str) -> bool:
@@ -48,10 +54,33 @@ def place(
     return point, number, math.hypot(spread, _norm(means - point))
 
 
-def is_steady(samples: Any, distance: float) -> bool:
-    """Tell whether the samples vary, and the last lie about where the first did."""
+def most_held(batch: Batch, distance: float, is_varied: Callable[[Array], bool]) -> int:
+    """Return how many samples a stream that begins so may hold, to measure them again later."""
+    samples, targets, weights = batch
+    room = max(LEAST_HELD, MOST_HELD_NUMBERS // (samples.shape[1] + np.size(targets[0])))
+    if len(targets) >= room:
+        return 0
+    if weights is not None and not weights.all():
+        samples, targets = samples[weights > 0], targets[weights > 0]
+    if len(targets) < LEAST_HELD:
+        return room
     first, last = (dense(samples[rows]).mean(0, np.float64) for rows in (np.s_[:64], np.s_[-64:]))
-    return _norm(last - first) < 1.5 * distance
+    steady, varied = _norm(last - first) < 1.5 * distance, is_varied(targets)
+    rises, falls = _steps(samples)
+    trends = rises.all(0) | falls.all(0)  # as timestamps do
+    widest = np.abs(last - first).argmax()
+    monotonic = not (rises[:, widest].any() and falls[:, widest].any())  # as whole years are
+    if trends.any() or (not steady and monotonic):
+        return room
+    if not varied and np.count_nonzero(targets[1:] != targets[:-1]) < len(set(targets.tolist())):
+        return room  # classes come in turn, and there has been little but the first
+    return 0 if steady and varied else min(room, MOST_HELD_UNSORTED)
+
+
+def _steps(samples: Any) -> tuple[Array, Array]:
+    """Tell where each feature rises, and where it falls, between 17 evenly spaced samples."""
+    some = dense(samples[np.linspace(0, samples.shape[0] - 1, 17).astype(np.intp)])
+    return some[1:] > some[:-1], some[1:] < some[:-1]
 
 
 def _norm(vector: Array) -> float:
