@@ -1,6 +1,7 @@
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from distributed import Client
 from numpy.testing import assert_array_equal
@@ -8,6 +9,7 @@ from numpy.testing import assert_array_equal
 import assocmem as am
 from assocmem.dask import static_map
 from reference.tables import colliding_keys
+from support import run_code
 
 N = 3000
 FRAME = pd.DataFrame(
@@ -95,3 +97,26 @@ def test_bad_arguments():
         static_map(frame, "url", "absent")
     with pytest.raises(ValueError, match="key must be one of the columns"):
         static_map(frame, frame["url"], "id")
+
+
+def test_a_column_of_lists_gives_rows():
+    rows = pd.Series([[1, 2], [3, 4], [5, 6, 7]], dtype=pd.ArrowDtype(pa.list_(pa.int64())))
+    frame = pd.DataFrame({"id": [7, 8, 9], "row": rows})
+    assert static_map(dd.from_pandas(frame[:2], npartitions=2), "id", "row")[8].tolist() == [3, 4]
+    with pytest.raises(TypeError, match="rows of 2 and int64 rows of 3"):
+        static_map(dd.from_pandas(frame, npartitions=3), "id", "row")
+
+
+def test_the_plain_models_compute_a_lazy_frame():
+    frame = dd.from_pandas(FRAME[:20], npartitions=2)
+    assert am.StaticMap(frame["url"], frame["label"])["https://é/3"] == "label 0"
+    assert am.StaticMap(frame[["url", "small"]], frame["id"])["https://é/0", -1000] == -(2**61)
+    memory = am.Memory(am.ExactHash(64))
+    memory.fit(frame["id"], frame["small"])
+    assert_array_equal(memory.recall(FRAME["id"][:20]).round(), FRAME["small"][:20])
+
+
+@pytest.mark.parametrize("missing", ["dask.dataframe", "pandas"])
+def test_the_extra_is_named_if_only_the_frames_are_missing(missing):
+    with pytest.raises(AssertionError, match=r"ImportError: .*assocmem\[dask\]"):
+        run_code(f"import sys; sys.modules[{missing!r}] = None; import assocmem.dask")

@@ -167,3 +167,24 @@ def test_the_values_settle_one_key_or_many(keys):
 def test_many_floats_must_be_whole(wrap):
     with pytest.raises(ValueError, match=r"keys\[:, None\]"):
         am.Memory(HASH).store(wrap([1.0, 2.5]), [5, 6])
+
+
+@pytest.mark.parametrize("container", [set, dict.fromkeys, lambda x: dict.fromkeys(x).keys()])
+def test_the_numbers_of_a_set_or_mapping_are_never_one_row(container):
+    seen = am.BloomFilter.for_capacity(10, 1e-9)
+    seen.add(container([1.0, 2, np.float32(3)]))
+    for found in (seen, am.StaticMap(container([1, 2.0, 3]), True)):
+        assert found.contains([1, 2, 3, 4]).tolist() == [True, True, True, False]
+    for call in (seen.add, lambda keys: am.StaticMap(keys, True)):
+        with pytest.raises(TypeError, match="got booleans"):
+            call(container([True, False]))
+        with pytest.raises(ValueError, match="whole numbers"):
+            call(container([1.5, 2.5]))
+
+
+def test_arrow_structs_are_tuples():
+    structs = pa.array([None, {"word": "a", "id": 2**60 + 1}])
+    assert_same_keys(structs[1:], [("a", 2**60 + 1)])
+    assert_same_keys(pa.chunked_array([structs[1:]] * 2), [("a", 2**60 + 1)] * 2)
+    with pytest.raises(ValueError, match="missing entries"):
+        HASH.bits(structs)

@@ -1,5 +1,7 @@
 """Values come back as they went in, and take only the bits that they need."""
 
+import array
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -128,3 +130,48 @@ def test_a_default_is_never_changed_to_fit(dtype, default):
     with pytest.raises(ValueError, match="default must"):
         table.get([1, 2], default)
     assert table.get(2, default) is default
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["a", None],
+        [None, "a"],
+        ["a", np.nan],
+        [1, None],
+        pd.Series([None, "a"], dtype=object),
+        pa.array([[1, None], [3, 4]]),
+        pd.Series([[1, None], [3, 4]], dtype=pd.ArrowDtype(pa.list_(pa.int64()))),
+        pa.array([{"x": 1}, None]),
+    ],
+)
+def test_a_null_is_refused_wherever_it_stands(values):
+    with pytest.raises(ValueError, match="values has missing entries"):
+        am.StaticMap(["a", "b"], values)
+
+
+def test_nested_polars_columns_lose_nothing():
+    pl = pytest.importorskip("polars")
+    with pytest.raises(ValueError, match="values has missing entries"):
+        am.StaticMap(["a", "b"], pl.Series([[2**60 + 1, None], [3, 4]]))
+    with pytest.raises(ValueError, match="a float would round"):
+        am.StaticMap(["a"], pl.Series([{"x": 2**60 + 1, "y": 0.5}]))
+    assert_array_equal(am.StaticMap(["a"], pl.Series([[np.nan, 1.0]]))["a"], [np.nan, 1])
+
+
+def test_a_mapping_is_not_read_as_its_keys():
+    with pytest.raises(TypeError, match="got a mapping"):
+        am.StaticMap(["a", "b"], {"a": 5, "b": 6})
+
+
+def test_an_array_of_the_standard_library_keeps_its_type():
+    assert am.StaticMap(["a", "b"], array.array("f", [1, 2])).dtype == np.float32
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [({True: 1, False: 2},), ([True, False], [1, 2]), (np.array([True, False]), [1, 2])],
+)
+def test_boolean_keys_and_their_values_do_not_become_one_pair_of_rows(arguments):
+    with pytest.raises(TypeError, match="got booleans"):
+        am.StaticMap(*arguments)

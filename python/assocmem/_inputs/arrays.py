@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from assocmem import _core
 from assocmem._inputs.columns import (
+    computed,
     is_column,
     is_table,
     require_no_nulls,
@@ -73,6 +74,7 @@ def _convert(x: Any, name: str) -> Array:
         return np.asarray(x)
     if isinstance(x, range) and is_array_like(x):
         return np.arange(x.start, x.stop, x.step, dtype=np.int64)
+    x = computed(x)
     if isinstance(x, np.ndarray):
         mask = np.ma.getmask(x)
         if mask is not np.ma.nomask and np.count_nonzero(mask):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -40,6 +40,11 @@ def is_column(x: Any) -> bool:
     return traits_of(x.__class__).column
 
 
+def computed(x: Any) -> Any:
+    """Return a Dask frame or Series as that of pandas, and anything else as it is."""
+    return x.compute() if is_table(x) and hasattr(x.__class__, "__dask_graph__") else x
+
+
 def table_columns(table: Any) -> list[tuple[Any, Any]]:
     """Return the name and the content of each column, in order."""
     if isinstance(table, np.ndarray):
@@ -52,9 +57,13 @@ def table_columns(table: Any) -> list[tuple[Any, Any]]:
 
 
 def struct_fields(column: Any) -> Any:
-    """Return a polars column of structs as a table, and None for any other column."""
-    is_struct = type(getattr(column, "dtype", None)).__name__ == "Struct"
-    return column.struct.unnest() if is_struct else None
+    """Return a polars or Arrow column of structs as a table, and None for any other column."""
+    dtype = column.dtype if hasattr(column, "dtype") else getattr(column, "type", None)
+    if type(dtype).__name__ == "StructType":
+        import pyarrow
+
+        return pyarrow.table(column.flatten(), names=[field.name for field in column.type])
+    return column.struct.unnest() if type(dtype).__name__ == "Struct" else None
 
 
 def named_columns(x: Any, name: str) -> Mapping[Any, Any] | None:
@@ -104,4 +113,9 @@ def require_no_nulls(column: Any, name: str) -> None:
         nulls = getattr(column, "null_count", 0)
         nulls = nulls() if callable(nulls) else nulls
     if nulls:
-        raise ValueError(f"{name} has missing entries (nulls): fill or drop them first")
+        refuse_nulls(name)
+
+
+def refuse_nulls(name: str) -> NoReturn:
+    """Raise the error for an argument with a null in it."""
+    raise ValueError(f"{name} has missing entries (nulls): fill or drop them first") from None

@@ -7,7 +7,7 @@ import numpy as np
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array, as_array, contiguous, is_array_like, require_ordered
-from assocmem._inputs.columns import is_column, is_table
+from assocmem._inputs.columns import is_column, is_table, refuse_nulls
 
 Id = int | str
 Ids = Array | list[Any]
@@ -99,7 +99,7 @@ def column_entries(column: Any, name: str) -> Ids:
     if not _core.entry_types(entries, 0) <= _KEY_TYPES:
         for index, entry in enumerate(entries):
             if entry is None or type(entry).__name__ in ("NAType", "NaTType"):
-                raise ValueError(f"{name} has missing entries (nulls): fill or drop them first")
+                refuse_nulls(name)
             if isinstance(entry, (float, np.floating)):
                 entries[index] = _whole_numbers(np.array([entry]), name).item()
     return entries
@@ -120,4 +120,4 @@ def _whole_numbers(floats: Array, name: str) -> Array:
             f"{name} holds {number}, and {floats.dtype} rounds integers from {limit:.0f} up: "
             "keep the column in an integer type from the start"
         )
-    raise ValueError(f"{name} is a column, whose floats must be whole numbers, got {number}")
+    raise ValueError(f"{name} is a batch, whose floats must be whole numbers, got {number}")

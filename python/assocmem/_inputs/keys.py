@@ -3,8 +3,8 @@
 The core decides what each key is, and whether a bare tuple or flat floats are one key or many.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -17,7 +17,14 @@ from assocmem._inputs.arrays import (
     is_array_like,
     require_ordered,
 )
-from assocmem._inputs.columns import is_column, is_table, struct_fields, table_columns, traits_of
+from assocmem._inputs.columns import (
+    computed,
+    is_column,
+    is_table,
+    struct_fields,
+    table_columns,
+    traits_of,
+)
 from assocmem._inputs.ids import column_entries
 
 _LONE_KEYS = (int, str, bytes, np.generic, bytearray, memoryview)
@@ -37,17 +44,25 @@ def exact_keys(keys: Any, name: str = "keys", *, ordered: bool = True) -> object
     if is_column(keys):
         return _from_column(keys, name)
     if is_table(keys):
-        return _from_table(keys, name)
+        table = computed(keys)
+        return _from_table(table, name) if table is keys else exact_keys(table, name)
     if is_array_like(keys):
         return _from_array(as_array(keys, name, keep_bfloat16=True), name)
     if ordered:
         require_ordered(keys, name)
+    if isinstance(keys, (Set, Mapping)):
+        return _from_members(list(keys), name)
     return exact_keys(list(keys), name) if isinstance(keys, Iterable) else keys
 
 
 def read_values(values: Any, name: str = "values") -> Array:
     """Return the numbers that go with some keys, in their own type."""
     return as_numbers(values, name, keep_bfloat16=True)
+
+
+def refuse_booleans(name: str) -> NoReturn:
+    """Raise the error for a batch in which each key is a boolean."""
+    raise TypeError(f"{name} must hold ints, strs or bytes, got booleans: convert them to int")
 
 
 def _holds_matrices(keys: list[Any] | tuple[Any, ...]) -> bool:
@@ -74,9 +89,21 @@ def _from_column(column: Any, name: str) -> object:
         return strings
     if (fields := struct_fields(column)) is not None:
         return _from_table(fields, name)
+    return _from_entries(column, name)
+
+
+def _from_members(members: list[Any], name: str) -> object:
+    """Read a set, or a mapping's keys, as a column: its numbers never make up one row."""
+    could_be_row = members and isinstance(members[0], (int, float, np.number, np.bool_))
+    if could_be_row and _core.entry_types(members, 0) != {int}:
+        return _from_entries(np.fromiter(members, object), name)
+    return members
+
+
+def _from_entries(column: Any, name: str) -> object:
     array = column_entries(column, name)
     if len(array) and isinstance(array[0], (bool, np.bool_)):
-        raise TypeError(f"{name} is a column, which must hold ints, strs or bytes, got booleans")
+        refuse_booleans(name)
     return array if isinstance(array, list) else _from_array(array, name)
 
 

@@ -37,6 +37,7 @@ class _Survey(NamedTuple):
 
     rows: int
     dtype: np.dtype[Any]
+    value_dim: int | None
     ranges: Array
     labels: Labels | None
 
@@ -127,7 +128,7 @@ def static_map(
             attempt,
             sum(shard.keys for shard in shards),
             survey.dtype.name,
-            len(value) if isinstance(value, list) else None,
+            survey.value_dim,
             survey.ranges,
             np.concatenate([shard.layout for shard in shards]),
             _joined_words(shards, folder),
@@ -163,17 +164,20 @@ def _on_partitions(frame: Any, options: dict[str, Any], call: Any, *arguments: A
 
 def _survey(part: Any, value: Any) -> _Survey:
     numbers, labels = read_values(part[value])
-    rows, _ = value_rows(numbers, (len(part),), labels is not None)
-    return _Survey(len(part), rows.dtype, _core.value_ranges(rows), labels)
+    rows, value_dim = value_rows(numbers, (len(part),), labels is not None)
+    return _Survey(len(part), rows.dtype, value_dim, _core.value_ranges(rows), labels)
+
+
+def _kind(survey: _Survey) -> str:
+    if survey.labels:
+        return "str" if survey.labels.is_text else "bytes"
+    return survey.dtype.name + (f" rows of {survey.value_dim}" if survey.value_dim else "")
 
 
 def _joined(surveys: list[_Survey]) -> _Survey:
     surveys = [survey for survey in surveys if survey.rows] or surveys[:1]
     rows = sum(survey.rows for survey in surveys)
-    kinds = {
-        ("str" if each.labels.is_text else "bytes") if each.labels else each.dtype.name
-        for each in surveys
-    }
+    kinds = {_kind(survey) for survey in surveys}
     if len(kinds) > 1:
         raise TypeError(
             f"the values must have one type in all partitions, got {' and '.join(sorted(kinds))}: "
@@ -182,10 +186,10 @@ def _joined(surveys: list[_Survey]) -> _Survey:
     if surveys[0].labels:
         lists = [survey.labels.as_list() for survey in surveys if survey.labels]
         indices, labels = read_values(list(itertools.chain(*lists)))
-        return _Survey(rows, indices.dtype, _core.value_ranges(indices[:, None]), labels)
+        return _Survey(rows, indices.dtype, None, _core.value_ranges(indices[:, None]), labels)
     lowest, highest, ones = np.array([survey.ranges for survey in surveys]).T
     ranges = [lowest.min(axis=1), highest.max(axis=1), np.bitwise_or.reduce(ones, axis=1)]
-    return _Survey(rows, surveys[0].dtype, np.stack(ranges, axis=1), None)
+    return _Survey(rows, surveys[0].dtype, surveys[0].value_dim, np.stack(ranges, axis=1), None)
 
 
 def _index_table(labels: Labels) -> StaticMap:

@@ -12,7 +12,7 @@ import numpy as np
 from assocmem import _core
 from assocmem._inputs.arrays import Array
 from assocmem._inputs.columns import mapping_columns
-from assocmem._inputs.keys import exact_keys
+from assocmem._inputs.keys import exact_keys, refuse_booleans
 from assocmem._inputs.scalars import check_choice, check_flag, check_float, check_int, check_seed
 from assocmem._inputs.state import saved_array
 from assocmem._storage import Saveable, State, adoptable
@@ -90,10 +90,12 @@ class StaticMap(_core.StaticMapBase, Saveable, saved_as="StaticMap"):
         values, labels = read_values(values)
         many = values.ndim > 0
         # A mapping's keys are listed for each reading, so that the list is gone while we solve.
-        if not isinstance(keys, KeysView):
+        if not (many and isinstance(keys, KeysView)):
             keys = exact_keys(keys, ordered=many)  # with one value for all, any order will do
         for attempt in itertools.count():
             digests = _core.digest_keys(_listed(keys), many, digest_seed(seed, attempt))
+            if many and not digests.shape and _is_batch(_listed(keys)):
+                refuse_booleans("keys")  # which the core takes for one row, with a row as its value
             rows, value_dim = value_rows(values, digests.shape, labels is not None)
             ranges = _core.value_ranges(rows)
             try:
@@ -274,7 +276,8 @@ def _require_different_keys(
     pair = [row[0] if len(row) == 1 else row for row in rows[[first, second]].tolist()]
     if labels is not None:
         pair = [labels.as_list()[index] for index in pair]
+    sameness = ", bit for bit" if rows.dtype.kind == "f" else ""
     raise ValueError(
         f"the key {key!r} has two values: {pair[0]!r} and {pair[1]!r}. A key may repeat only with "
-        "the same value"
+        f"the same value{sameness}"
     ) from None

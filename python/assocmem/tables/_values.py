@@ -1,12 +1,22 @@
 """The values of a static map: numbers in their own type, or the indices of labels."""
 
-from typing import Any, NamedTuple
+import math
+from array import array as buffer_array
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from assocmem import _core
 from assocmem._inputs.arrays import Array, as_array, as_numbers, one_each, require_ordered
-from assocmem._inputs.columns import is_column, is_table, table_columns
+from assocmem._inputs.columns import (
+    computed,
+    is_column,
+    is_table,
+    refuse_nulls,
+    struct_fields,
+    table_columns,
+)
 from assocmem._inputs.ids import is_lone
 from assocmem._inputs.keys import exact_keys
 
@@ -31,11 +41,8 @@ def read_values(values: Any) -> tuple[Array, Labels | None]:
     """Return numbers and None, or indices and their labels."""
     if type(values) is np.ndarray and values.dtype.kind in "biu" and values.dtype.isnative:
         return values, None
-    if isinstance(values, range):
-        values = exact_keys(values)
-    elif type(values) is not list and not (_is_array(values) or is_lone(values)):
-        require_ordered(values, "values")
-        values = list(values)
+    if type(values) is not list:
+        values = _unwrapped(values)
     if type(values) is list and (plain := _core.plain_values(values)) is not None:
         return plain, None
     if not _holds_labels(values):
@@ -43,12 +50,40 @@ def read_values(values: Any) -> tuple[Array, Labels | None]:
     prepared = exact_keys(values, "values")
     try:
         indices, content, ends, is_text = _core.index_labels(prepared)
-    except (TypeError, OverflowError):
-        raise TypeError(
-            "values must be all numbers, all str or all bytes, with none missing: got labels "
-            "among other things"
-        ) from None
+    except (TypeError, ValueError, OverflowError):
+        _refuse_mixture(prepared)
     return indices, Labels(content, ends, is_text)
+
+
+def _unwrapped(values: Any) -> Any:
+    """Return a lone value, a list, an array, a table, or a column of numbers, labels or rows."""
+    if isinstance(values, Mapping):
+        raise TypeError(
+            "values must be a sequence in the order of keys, got a mapping: pass it alone, as "
+            "StaticMap(mapping), or pass its values()"
+        )
+    values = computed(values)
+    if isinstance(values, range):
+        return exact_keys(values)
+    if isinstance(values, buffer_array) and values.typecode not in "uw":
+        return np.asarray(values)
+    if is_column(values) and (fields := struct_fields(values)) is not None:
+        return fields
+    if _is_array(values) or is_lone(values):
+        return values
+    require_ordered(values, "values")
+    return list(values)
+
+
+def _refuse_mixture(values: Any) -> NoReturn:
+    """Raise the error for labels that stand among other things, or in rows."""
+    entries = values if isinstance(values, list) else []
+    if any(x is None or (isinstance(x, float) and math.isnan(x)) for x in entries):
+        refuse_nulls("values")
+    raise TypeError(
+        "values must hold all numbers, all rows of numbers, all str or all bytes, with none "
+        "missing: got labels among other things, or in rows"
+    ) from None
 
 
 def _is_array(x: Any) -> bool:
@@ -70,7 +105,17 @@ def _holds_labels(values: Any) -> bool:
 
 
 def _read_numbers(values: Any) -> Array:
-    numbers = as_numbers(values, "values")
+    try:
+        numbers = as_numbers(values, "values")
+    except TypeError:
+        entries = as_array(values, "values").ravel().tolist()
+        if any(x is None or isinstance(x, str) for x in entries):
+            _refuse_mixture(entries)
+        raise
+    # A null inside a column of lists has become NaN, and the integers around it floats.
+    suspect = is_column(values) and numbers.ndim > 1 and np.isnan(numbers).any()
+    if suspect and None in _as_objects(values).ravel().tolist():
+        refuse_nulls("values")
     if numbers.itemsize > 8:
         raise TypeError(f"values must have at most 64 bits, got dtype {numbers.dtype}")
     if numbers.dtype.kind == "f" and getattr(getattr(values, "dtype", None), "kind", "") != "f":
@@ -83,17 +128,23 @@ def _require_exact(values: Any, floats: Array) -> None:
     large = np.abs(floats) >= 2.0**53 if floats.itemsize == 8 else np.False_
     if not large.any():
         return
-    if is_table(values):
-        columns = [as_array(column, "values") for _, column in table_columns(values)]
-        given = np.stack([column.astype(object) for column in columns], axis=-1)
-    else:
-        given = np.array(values.tolist() if hasattr(values, "tolist") else values, object)
-    for entry, number in zip(given[large], floats[large].tolist(), strict=True):
+    for entry, number in zip(_as_objects(values)[large], floats[large].tolist(), strict=True):
         if isinstance(entry, (int, np.integer)) and int(entry) != number:
             raise ValueError(
                 f"values mixes floats with the integer {entry}, which a float would round: "
                 "make them all integers or all floats"
             )
+
+
+def _as_objects(values: Any) -> Array:
+    """Return each number as it was given, before they took one type."""
+    if is_table(values):
+        columns = [as_array(column, "values") for _, column in table_columns(values)]
+        return np.stack([column.astype(object) for column in columns], axis=-1)
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(values, method):
+            return np.array(getattr(values, method)(), object)
+    return np.array(values, object)
 
 
 def value_rows(numbers: Array, batch: tuple[int, ...], is_labels: bool) -> tuple[Array, int | None]:
