@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -175,3 +177,11 @@ def test_at_the_edge_of_precision_a_fit_holds_or_raises(target, rng, active):
 def test_flags_are_booleans(flag):
     with pytest.raises(TypeError, match=flag):
         am.Memory(am.ExactHash(64)).fit(["a"], [1], **{flag: "no"})
+
+
+def test_pickles_and_tracebacks_hold_public_names():
+    report = am.Memory(am.ExactHash(64)).fit(["a"], [1])
+    for thing in (report, am.ConvergenceError("why"), am.hashing.Hash):
+        pickled = pickle.dumps(thing)
+        assert b"._" not in pickled
+        assert repr(pickle.loads(pickled)) == repr(thing)

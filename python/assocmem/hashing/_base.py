@@ -23,6 +23,8 @@ class Hash(Saveable):
     The base of all hashes. A hash never changes, and equal hashes give equal codes on any machine.
     """
 
+    __module__ = "assocmem.hashing"
+
     def __init__(self, native: _core.Hash, **arguments: Any) -> None:
         self.native = native
         self._arguments = arguments

@@ -24,6 +24,8 @@ class FitReport:
         Whether each pair holds to `tol`. It can be False only with ``strict=False``.
     """
 
+    __module__ = "assocmem.memory"
+
     iterations: int
     max_error: float
     residual: float
@@ -32,6 +34,8 @@ class FitReport:
 
 class ConvergenceError(ValueError):
     """`Memory.fit` could not make all pairs hold, and left the weights as they were."""
+
+    __module__ = "assocmem.memory"
 
 
 def explain_failure(report: _core.FitReport, size: int, dtype: str) -> ConvergenceError:
