@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta, timezone
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -114,6 +116,16 @@ def test_a_version_1_file_still_loads():
     graph.fade(1)
     assert graph.nodes()[0].tolist() == ["alone", "a", 1, "é", 2, "b"]
     assert graph.edges()[2] == pytest.approx([11.61938295, 3.73426292, 7.20322221])
+
+
+def test_a_version_1_file_with_a_half_life_still_loads():
+    """It holds amounts of 8, 4 and 2 from three days in a row, and the second edge is pinned."""
+    graph = am.load(SAVED / "v1" / "MassGraph-half-life.npz")
+    assert graph.half_life == timedelta(days=1)
+    assert graph.time == datetime(2024, 1, 3, tzinfo=timezone.utc)
+    assert graph.edges()[2] == pytest.approx([2, 2, 2])
+    graph.strengthen("a", 1, 5, times=datetime(2024, 1, 4))
+    assert graph.edges()[2] == pytest.approx([6, 2, 1])
 
 
 @pytest.mark.parametrize(

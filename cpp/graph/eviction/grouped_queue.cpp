@@ -52,8 +52,8 @@ void GroupedQueue::requeue(Id owner) {
     owners_.set({top.key + store_.nodes[owner].offset, top.edge, owner});
     if (!owners_.is_near(owner)) return;
     prefetch_edge(top.edge);
-    prefetch(&store_.nodes[top.node]);
-    prefetch(&groups_[top.node]);
+    prefetch_line(&store_.nodes[top.node]);
+    prefetch_line(&groups_[top.node]);
     store_.prefetch_degree(top.node);
 }
 
@@ -63,25 +63,25 @@ void GroupedQueue::unpark(Id owner) {
     requeue(owner);
     if (const Id node = owners_.upcoming(5); node != none) {
         prefetch_node(node);
-        prefetch(&store_.nodes[node]);
+        prefetch_line(&store_.nodes[node]);
     }
     if (const Id node = owners_.upcoming(2); node != none) prefetch_heap(node);
 }
 
 void GroupedQueue::prefetch_edge(Id edge) const {
-    prefetch(&store_.edges[edge]);
-    prefetch(&store_.edges[edge].base.fine);
-    prefetch(&handles_[edge]);
-    if (inflations_ != nullptr) prefetch(&(*inflations_)[edge]);
+    prefetch_line(&store_.edges[edge]);
+    prefetch_line(&store_.edges[edge].base.fine);
+    prefetch_line(&handles_[edge]);
+    if (inflations_ != nullptr) prefetch_line(&(*inflations_)[edge]);
 }
 
 void GroupedQueue::prefetch_heap(Id node) const {
     if (node >= groups_.size()) return;
     const std::vector<Ranked>& entries = groups_[node].owned.entries;
-    prefetch(entries.data());
-    prefetch(entries.data() + std::min<std::size_t>(entries.size(), 3));
-    prefetch(entries.data() + entries.size() / Heap::arity);
-    prefetch(entries.data() + entries.size());
+    prefetch_line(entries.data());
+    prefetch_line(entries.data() + std::min<std::size_t>(entries.size(), 3));
+    prefetch_line(entries.data() + entries.size() / Heap::arity);
+    prefetch_line(entries.data() + entries.size());
 }
 
 void GroupedQueue::prefetch_event(Id u, Id v, bool falls) const {
@@ -125,7 +125,7 @@ void GroupedQueue::rekey_foreign_edges(Id node) {
         prefetch_edge(edge);
         prefetch_node(handle.owner);
         if (handle.position != none)
-            prefetch(&groups_[handle.owner].owned.entries[handle.position]);
+            prefetch_line(&groups_[handle.owner].owned.entries[handle.position]);
     }
     for (Id* link = &groups_[node].first_foreign; *link != none;) {
         const Id edge = *link;

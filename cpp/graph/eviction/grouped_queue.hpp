@@ -44,7 +44,7 @@ class GroupedQueue {
 
     // Any id will do.
     void prefetch_node(Id node) const {
-        prefetch(groups_.data() + node);
+        prefetch_line(groups_.data() + node);
         owners_.prefetch_place(node);
     }
     void prefetch_event(Id u, Id v, bool falls) const;

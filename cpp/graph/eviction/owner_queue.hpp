@@ -51,8 +51,8 @@ class OwnerQueue {
     }
 
     void prefetch_place(Id node) const {
-        prefetch(positions_.data() + node);
-        prefetch(parked_keys_.data() + node);
+        prefetch_line(positions_.data() + node);
+        prefetch_line(parked_keys_.data() + node);
     }
     void renumber(const Buffer<Id>& new_ids);
 

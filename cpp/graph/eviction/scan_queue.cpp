@@ -23,15 +23,15 @@ inline Ranked ScanQueue::ranked(Id edge) const {
 }
 
 inline void ScanQueue::prefetch_record(Id edge) const {
-    prefetch(&store_.edges[edge]);
-    prefetch(&store_.edges[edge].base.fine);
-    if (inflations_ != nullptr) prefetch(&(*inflations_)[edge]);
+    prefetch_line(&store_.edges[edge]);
+    prefetch_line(&store_.edges[edge].base.fine);
+    if (inflations_ != nullptr) prefetch_line(&(*inflations_)[edge]);
 }
 
 inline void ScanQueue::prefetch_ends(Id edge) const {
     const Edge& record = store_.edges[edge];
-    prefetch(&store_.nodes[record.is_removed() ? record.v : record.u]);
-    prefetch(&store_.nodes[record.v]);
+    prefetch_line(&store_.nodes[record.is_removed() ? record.v : record.u]);
+    prefetch_line(&store_.nodes[record.v]);
 }
 
 // Whether no edge but a candidate can be less.

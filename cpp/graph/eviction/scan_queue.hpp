@@ -32,7 +32,7 @@ class ScanQueue {
     bool is_thrashing() const { return debt_ > 64 * store_.edges.size() + 4096; }
 
     void prefetch_node(Id node) const {
-        if (is_linked_) prefetch(nodes_.data() + node);
+        if (is_linked_) prefetch_line(nodes_.data() + node);
     }
     void prefetch_event(Id /*u*/, Id /*v*/, bool /*falls*/) const {}
     void prefetch_victim() const {}

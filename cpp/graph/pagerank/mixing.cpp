@@ -55,7 +55,7 @@ Mixing::Sample Mixing::sample_second_step(Id node, std::size_t draws) const {
         const double times = std::ceil(-due / spacing);
         due += times * spacing;
         drawn.emplace_back(neighbor, times);
-        prefetch(&graph_.row(neighbor.node));
+        prefetch_line(&graph_.row(neighbor.node));
     }
     Sample sample;
     for (std::size_t index = 0; index < drawn.size(); ++index) {

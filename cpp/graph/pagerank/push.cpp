@@ -86,7 +86,7 @@ void Push::admit_found() {
     const std::size_t known = visits.size();
     visits.resize(known + found_);
     for (std::size_t index = 0; index < found_; ++index) {
-        if (index + 16 < found_) prefetch(&query_.graph.row(space_.found[index + 16]));
+        if (index + 16 < found_) prefetch_line(&query_.graph.row(space_.found[index + 16]));
         const Id node = space_.found[index];
         const Adjacency::Row& row = query_.graph.row(node);
         visits[known + index] = {node, row.size, false, row.strength, 0, 0};
@@ -226,7 +226,7 @@ void Push::push_selected() {
     for (std::size_t index = 0; index < selected.size(); ++index) {
         poll_at(index);
         if (index + 16 < selected.size()) {
-            prefetch(&graph.row(space_.visits[selected[index + 16]].node));
+            prefetch_line(&graph.row(space_.visits[selected[index + 16]].node));
             prefetch_row(space_.visits[selected[index + 8]].node);
         }
         push(selected[index]);

@@ -72,7 +72,7 @@ class Push {
     }
     void prefetch_row(Id node) const {
         const Neighbor* row = query_.graph.neighbors(node).data();
-        for (std::size_t entry = 0; entry < 32; entry += 8) prefetch(row + entry);
+        for (std::size_t entry = 0; entry < 32; entry += 8) prefetch_line(row + entry);
     }
 
     // True while most of the graph has not been pushed.

@@ -81,14 +81,14 @@ void Adjacency::build(const Store& store) {
 
     const auto fetch_rows = [&](const Edge& edge) {
         for (const Id end : {edge.u, Id{edge.v}}) {
-            prefetch(&rows_[end]);
-            if (store.has_offsets) prefetch(&store.nodes[end]);
+            prefetch_line(&rows_[end]);
+            if (store.has_offsets) prefetch_line(&store.nodes[end]);
         }
     };
     store.for_each_edge(fetch_rows, [&](Id id, const Edge& edge) {
         if (id + 12 < store.edges.size() && !store.edges[id + 12].is_removed()) {
             for (const Id end : {store.edges[id + 12].u, Id{store.edges[id + 12].v}}) {
-                prefetch(entries_.data() + rows_[end].start + rows_[end].size);
+                prefetch_line(entries_.data() + rows_[end].start + rows_[end].size);
             }
         }
         const Neighbor entry = Neighbor::of(none, store.weight(id));

@@ -6,17 +6,15 @@
 #include <cstdint>
 
 #include "runtime/buffer.hpp"
+#include "runtime/prefetch.hpp"
 
 namespace assocmem::graph {
 
 using Id = std::uint32_t;
 inline constexpr Id none = ~Id{0};
 
-// The empty statement keeps GCC from deleting a function that does nothing else.
-inline void prefetch(const void* address) {
-    __builtin_prefetch(address);
-    asm volatile("");
-}
+// The name that cpp/text calls it by.
+inline void prefetch(const void* address) { prefetch_line(address); }
 
 // Linear probing from the top bits of a stored hash, so that growing and erasing read no record.
 class IndexTable {
@@ -65,8 +63,8 @@ class IndexTable {
 
     // A probe may run on into the next cache line.
     void prefetch_slot(std::uint32_t hash) const {
-        prefetch(&slots_[home(hash)]);
-        prefetch(&slots_[(home(hash) + 3) & mask_]);
+        prefetch_line(&slots_[home(hash)]);
+        prefetch_line(&slots_[(home(hash) + 3) & mask_]);
     }
 
     // What `find` will probably return, or 0: good enough to prefetch the record.

@@ -72,12 +72,12 @@ class Nodes {
     // Returns the id that it guessed.
     Id prefetch_node(const Lookup& name) const {
         const Id id = table(name).guess(name.hash);
-        prefetch(nodes_.data() + id);
+        prefetch_line(nodes_.data() + id);
         return id;
     }
 
     void prefetch_removal(Id id) const {
-        prefetch(&facts_[id]);
+        prefetch_line(&facts_[id]);
         (has_had_text ? by_text_ : by_number_).prefetch_slot(hash(nodes_[id].key));
     }
 

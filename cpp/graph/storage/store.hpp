@@ -88,7 +88,7 @@ class Store {
     // Degrees are counted from the first call on, so a graph that only grows has no such cost.
     void count_degrees();
     Id degree(Id node) const { return degrees_[node]; }
-    void prefetch_degree(Id node) const { prefetch(degrees_.data() + node); }
+    void prefetch_degree(Id node) const { prefetch_line(degrees_.data() + node); }
 
     // Needs the degrees.
     void remove_edge(Id id) noexcept;
@@ -102,7 +102,9 @@ class Store {
     }
 
     void prefetch_slot(std::uint32_t hash) const { table_.prefetch_slot(hash); }
-    void prefetch_edge(std::uint32_t hash) const { prefetch(edges.data() + table_.guess(hash)); }
+    void prefetch_edge(std::uint32_t hash) const {
+        prefetch_line(edges.data() + table_.guess(hash));
+    }
 
     ExactSum offsets(Id u, Id v) const { return nodes[u].offset + nodes[v].offset; }
 

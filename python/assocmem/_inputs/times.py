@@ -23,6 +23,8 @@ def read_half_life(value: Any, name: str = "half_life") -> HalfLife | None:
         if np.datetime_data(value.dtype)[0] in ("Y", "M", "generic") or np.isnat(value):
             raise ValueError(f"{name} must be a duration in weeks or a finer unit, got {value!r}")
         value = timedelta(seconds=float(value / np.timedelta64(1, "s")))
+    if isinstance(value, str):
+        raise TypeError(f"{name} must be a number or a timedelta, got {value!r}")
     if not isinstance(value, timedelta):
         return check_float(value, name, minimum=1 / _LARGEST, maximum=_LARGEST)
     duration = timedelta(value.days, value.seconds, value.microseconds)
