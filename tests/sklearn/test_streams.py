@@ -1,5 +1,6 @@
 """Streams as they come: any scale, late classes, drift, and changes between batches."""
 
+import enum
 import pickle
 import signal
 
@@ -92,6 +93,15 @@ def test_samples_without_weight_do_not_fix_the_centre(kind, solver, rng):
     model = small(kind, solver).partial_fit(X + 1e5, y, sample_weight=np.zeros(1500))
     X[:, 0] += 10 * y
     assert model.partial_fit(X, y).score(X, y) > 0.9
+
+
+@each_solver
+def test_members_of_a_string_enumeration_stay_apart(solver):
+    kinds = list(enum.Enum("Kind", {"CAT": "cat", "DOG": "dog"}, type=str))
+    model = feed(small(MemoryClassifier, solver), [[0, 1], [1, 0]], kinds, 1)
+    cat, dog = model.predict([[0, 1], [1, 0]])
+    assert cat is kinds[0]
+    assert dog is kinds[1]
 
 
 @each_solver

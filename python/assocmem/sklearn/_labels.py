@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,11 @@ from assocmem._inputs.scalars import check_choice, check_float
 
 def read_labels(y: Any, name: str) -> Array:
     """Return a flat array of strings, or of whole numbers."""
-    labels = as_array(y, name)
+    # NumPy would replace the members of a string enumeration by the start of their names.
+    members = (
+        isinstance(y, (list, tuple)) and y and isinstance(y[0], Enum) and isinstance(y[0], str)
+    )
+    labels = np.array(y, object) if members else as_array(y, name)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     if labels.dtype.kind == "O" and not all(isinstance(label, str) for label in labels):
