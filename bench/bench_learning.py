@@ -1,6 +1,7 @@
 """Learning from streams"""
 
 import functools
+import os
 import runpy
 import time
 from pathlib import Path
@@ -18,6 +19,7 @@ import assocmem.dask
 from assocmem.sklearn import FastfoodSampler, HadamardRandomProjection, MemoryClassifier
 from measuring import peak_megabytes
 
+LARGE, CORES = pytest.mark.large, len(os.sched_getaffinity(0))
 FASHION = runpy.run_path(str(Path(__file__).parents[1] / "docs" / "examples" / "fashion.py"))
 
 
@@ -52,6 +54,7 @@ def fourier_ridge(threads):
 
 
 @pytest.mark.peer("RBFSampler with ridge")
+@pytest.mark.parametrize("threads", [1] if CORES == 1 else [1, pytest.param(CORES, marks=LARGE)])
 @pytest.mark.parametrize("how", ["fit", "class by class", "fit, delta"])
 def test_fashion_mnist(row, how, threads):
     """`MemoryClassifier` on Fashion-MNIST
@@ -94,7 +97,7 @@ def predict_then_learn(model, X, y):
 
 
 @pytest.mark.peer("solving anew")
-@pytest.mark.parametrize(("half_life", "steps"), [(None, 200), (5000, 10)])
+@pytest.mark.parametrize(("half_life", "steps"), [(None, 100), pytest.param(5000, 10, marks=LARGE)])
 def test_ridge_step(row, half_life, steps):
     """`MemoryClassifier`: predict and learn one sample
 
@@ -117,7 +120,8 @@ def test_delta_stream(row, stream):
     """`solver="delta"`: predict and learn one at a time
 
     A whole stream that is bundled with river, of 1,250, 2,310 and 5,300 samples, from a new model.
-    Both have default parameters, and get the raw features in their own form.
+    Both have default parameters, and get the raw features in their own form. Each time is the
+    better of two runs.
     """
     river = pytest.importorskip("river.datasets"), pytest.importorskip("river.forest")
     rows, labels = zip(*getattr(river[0], stream)(), strict=True)
@@ -133,10 +137,18 @@ def test_delta_stream(row, stream):
             model.learn_one(sample, label)
         return right / (len(rows) - 1)
 
-    row.record(accuracy=f"{ours():.1%}", peer_accuracy=f"{peer():.1%}")
-    row.race(ours, peer, rounds=3)
+    accuracy, seconds = row.once(lambda: min(timed(ours) for _ in range(2)))
+    peer_accuracy, peer_seconds = min(timed(peer) for _ in range(2))
+    row.record(
+        accuracy=f"{accuracy:.1%}",
+        peer_accuracy=f"{peer_accuracy:.1%}",
+        assocmem_seconds=seconds,
+        peer_seconds=peer_seconds,
+        speed_ratio=peer_seconds / seconds,
+    )
 
 
+@LARGE
 @pytest.mark.parametrize("solver", ["ridge", "delta"])
 def test_memory_of_a_stream(row, solver, rng):
     """Memory against the number of samples
@@ -242,7 +254,9 @@ HASHES = {
 
 @pytest.mark.peer("NumPy and SciPy")
 @pytest.mark.parametrize(
-    ("pairs", "weighted"), [(100, False), (1500, False), (20_000, False), (20_000, True)]
+    ("pairs", "weighted"),
+    [(100, False), (1500, False), (5000, False), (5000, True)]
+    + [pytest.param(20_000, weighted, marks=LARGE) for weighted in (False, True)],
 )
 @pytest.mark.parametrize("hash", HASHES)
 def test_ridge_memory(row, hash, pairs, weighted, rng):
@@ -271,10 +285,10 @@ def test_ridge_memory(row, hash, pairs, weighted, rng):
 def test_dask(row, chunk, threads, rng):
     """`assocmem.dask.fit`
 
-    100,000 keys of 64 numbers into `SignHash(64, 2048)` on Dask's threaded scheduler. The peer is
+    40,000 keys of 64 numbers into `SignHash(64, 2048)` on Dask's threaded scheduler. The peer is
     our own `store` of the whole array in memory, so the ratio shows what chunks and merging cost.
     """
-    keys, values = rng.standard_normal((100_000, 64), np.float32), rng.integers(9, size=100_000)
+    keys, values = rng.standard_normal((40_000, 64), np.float32), rng.integers(9, size=40_000)
     chunked = da.from_array(keys, (chunk, -1)), da.from_array(values, chunk)
     empty = functools.partial(am.RidgeMemory, HASHES["SignHash(64, 2048)"])
     row.race(
