@@ -1,5 +1,6 @@
 import copy
 import enum
+import time
 from datetime import datetime, timedelta, timezone
 
 import numpy as np
@@ -68,6 +69,27 @@ def test_a_missing_time_is_the_present_or_the_latest_number():
     memory = am.TextMemory(half_life=3)
     memory.add(["a", "b"], times=[7, 5])
     assert memory.record(memory.add("c")).time == 7
+
+
+def test_the_clock_goes_on_after_unix_times():
+    memory, now = am.TextMemory(half_life=86_400), time.time()
+    memory.add("cat", times=now - 9 * 86_400)
+    new, old = memory.add("cat"), 0
+    assert memory.record(new).time == pytest.approx(now, abs=600)
+    scores = {hit.id: hit.score for hit in memory.recall("cat")}
+    assert scores[new] == pytest.approx(10 * scores[old], rel=0.01)
+    memory.add("in milliseconds", times=1000 * now)
+    assert memory.record(memory.add("next")).time == 1000 * now
+
+
+@pytest.mark.parametrize("container", [iter, tuple, lambda times: np.array(times, object)])
+def test_the_container_of_times_does_not_change_the_clock(container):
+    memory = am.TextMemory()
+    memory.add(["a", "b"], times=container([7, 5]))
+    assert memory.record(memory.add("c")).time == 7
+    memory = am.TextMemory()
+    memory.add(["a"], times=container([datetime(1990, 1, 1)]))
+    assert memory.record(memory.add("b")).time == pytest.approx(time.time(), abs=600)
 
 
 @pytest.mark.parametrize("library", ["numpy", "pandas", "polars", "pyarrow"])
@@ -172,5 +194,7 @@ def test_options_read_back_and_a_closed_memory_says_so(path, embed):
         assert {name: getattr(memory, name) for name in options} == options
         assert memory.path == path
     memory.close()
-    with pytest.raises(ValueError, match="closed"):
-        memory.recall("a")
+    for call in (lambda: memory.recall("a"), lambda: memory.add("a"), lambda: memory.add([])):
+        with pytest.raises(ValueError, match="closed"):
+            call()
+    assert embed.seen == []

@@ -222,8 +222,34 @@ def test_a_foreign_database_is_refused_and_left_alone(path, statement, message):
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize("mark", ["application_id", "user_version"])
+def test_a_foreign_database_without_tables_is_left_alone(path, mark):
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute(f"PRAGMA {mark} = 5")
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="not a text memory"):
+        am.TextMemory(path)
+    assert path.read_bytes() == before
+
+
+def test_a_write_ahead_log_does_not_keep_a_removed_text(path):
+    am.TextMemory(path).close()
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+    with am.TextMemory(path) as memory:
+        memory.remove(memory.add("the secret"))
+        assert not any(b"secret" in file.read_bytes() for file in path.parent.iterdir())
+
+
+def test_sqlites_name_for_no_file_makes_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with am.TextMemory(":memory:") as memory:
+        assert (memory.add("a"), memory.path) == (0, None)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_other_files_and_missing_folders_are_refused(path):
-    for content in (np.arange(999).tobytes(), PINNED.read_bytes()[:6000]):
+    for content in (b"\n", np.arange(999).tobytes(), PINNED.read_bytes()[:6000]):
         path.write_bytes(content)
         with pytest.raises(ValueError, match="not a text memory"):
             am.TextMemory(path)

@@ -1,13 +1,26 @@
 """Reads the texts of a call, and what goes with each."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from datetime import date
+from pathlib import Path
 from typing import Any
 
-from assocmem._inputs.arrays import as_array, require_ordered
+import numpy as np
+
+from assocmem._inputs.arrays import as_array, one_each, require_ordered
 from assocmem._inputs.columns import is_column, is_table
 from assocmem._inputs.ids import Id, as_list, column_entries, is_lone, read_id, read_ids
+from assocmem._inputs.times import HalfLife, read_times
 
 MAX_LENGTH = 100_000
+
+
+def read_path(path: Any) -> Path | None:
+    """Return a file's absolute path, or None for a memory without a file."""
+    if path is None or path == ":memory:":
+        return None
+    return Path(os.fsdecode(path)).expanduser().absolute()
 
 
 def read_text(text: Any, name: str) -> str:
@@ -50,6 +63,17 @@ def read_new_ids(ids: Any, count: int) -> list[Id]:
     if len(listed) != count:
         raise ValueError(f"ids must have one id for each text, {count}, got {len(listed)}")
     return listed
+
+
+def read_new_times(times: Any, half_life: HalfLife | None, count: int) -> tuple[list[float], bool]:
+    """Return a time for each of `count` texts, or none, and whether they came as plain numbers."""
+    if times is None:
+        return [], False
+    if isinstance(times, Iterator):
+        times = list(times)
+    stamps = one_each(read_times(times, half_life, "times"), "times", (count,))
+    first = np.asarray(times).flat[0] if count else None
+    return stamps.tolist(), not isinstance(first, (date, np.datetime64))
 
 
 def read_episodes(episode: Any, count: int) -> list[Any]:

@@ -64,6 +64,9 @@ class Database:
 
     def __init__(self, path: Path | None, language: str | None) -> None:
         self._path = path
+        # SQLite would take a file of one byte for an empty one, and write over it.
+        if path is not None and path.is_file() and path.stat().st_size == 1:
+            raise sqlite3.DatabaseError("file is not a database")
         self._connection = sqlite3.connect(
             path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -79,12 +82,11 @@ class Database:
 
     def _prepare(self, language: str | None) -> None:
         """Create the tables in an empty file, and refuse a file that is not a text memory."""
-        # The journal stays a rollback journal: a write-ahead log would keep removed texts.
         for pragma in ("secure_delete = ON", "temp_store = MEMORY"):
             self._run(f"PRAGMA {pragma}")
-        if self._value("SELECT count(*) FROM sqlite_master") == 0:
+        if self._is_unused():
             self.begin(write=True)
-            if self._value("SELECT count(*) FROM sqlite_master") == 0:
+            if self._is_unused():
                 for statement in _SCHEMA:
                     self._run(statement)
                 self.write_header(Header(language))
@@ -98,6 +100,12 @@ class Database:
             )
         if (own := self.read_header().language) != language:
             raise ValueError(f"language must be that of {self._path}, {own!r}, got {language!r}")
+        # Another program may have turned on a write-ahead log, which would keep removed texts.
+        self._value("PRAGMA journal_mode = DELETE")
+
+    def _is_unused(self) -> bool:
+        marks = "SELECT count(*) FROM sqlite_master", "PRAGMA application_id", "PRAGMA user_version"
+        return not any(map(self._value, marks))
 
     def begin(self, *, write: bool) -> int:
         """Start a transaction. Return a number that changes when another connection writes."""

@@ -11,13 +11,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from assocmem import _core
-from assocmem._inputs.arrays import one_each
 from assocmem._inputs.ids import Id, is_lone, read_id
 from assocmem._inputs.scalars import check_int
-from assocmem._inputs.times import read_half_life, read_times, seconds
+from assocmem._inputs.times import read_half_life, seconds
 from assocmem.text._arguments import (
     read_episodes,
     read_new_ids,
+    read_new_times,
+    read_path,
     read_some_ids,
     read_text,
     read_texts,
@@ -41,7 +42,8 @@ class TextMemory:
     Parameters
     ----------
     path : str or path-like, optional
-        An SQLite file, which is created if it is missing. Without it nothing is written to disk.
+        An SQLite file, which is created if it is missing. Without it, or with SQLite's
+        ``":memory:"``, nothing is written to disk.
     embed : callable, optional
         From a list of texts to an array with a row for each, such as the `encode` of a
         sentence-transformers model. Without it the memory works from words and links alone. On
@@ -82,7 +84,7 @@ class TextMemory:
                 "embed must be a function from texts to vectors, such as a model's encode, "
                 f"got {type(embed).__name__}"
             )
-        self._path = None if path is None else Path(path).expanduser().absolute()
+        self._path = read_path(path)
         self._embed = embed
         self._language = language
         self._max_items = None if max_items is None else check_int(max_items, "max_items")
@@ -158,7 +160,8 @@ class TextMemory:
             A conversation or a document. Texts that follow each other in one are linked, across
             calls too.
         times : number, datetime or a sequence of them, optional
-            By default the present or, once times have been given as numbers, the latest of those.
+            By default the present. Once numbers have been given that are not Unix times, such as
+            a count of turns, it is the latest of those.
         metadata : mapping, sequence of mappings or table, optional
             Anything that JSON can hold.
 
@@ -177,8 +180,8 @@ class TextMemory:
         given_ids = None if ids is None else read_new_ids(ids, count)
         episodes = read_episodes(episode, count)
         encoded = read_metadata(metadata, count)
-        if times is not None:
-            stamps = one_each(read_times(times, self._half_life, "times"), "times", (count,))
+        given_times, are_numbers = read_new_times(times, self._half_life, count)
+        self._store.require_open()
         if count == 0:
             return []
         vectors = None if self._embed is None else embed_texts(self._embed, listed)
@@ -190,9 +193,9 @@ class TextMemory:
             if self._max_items is not None:
                 store.require_room(given_ids, self._max_items)
             new_ids = given_ids or store.unused_ids(count)
-            new_times = [store.now()] * count if times is None else stamps.tolist()
+            new_times = given_times or [store.now()] * count
             store.put(Batch(new_ids, listed, episodes, new_times, encoded, vectors))
-            if times is not None and np.asarray(times).dtype.kind in "iuf":
+            if are_numbers:
                 index.header.has_own_clock = True
             if self._max_items is not None:
                 store.forget(self._max_items)
@@ -206,7 +209,7 @@ class TextMemory:
         context: str | Iterable[str] | None = None,
         where: Mapping[str, Any] | None = None,
     ) -> list[Hit]:
-        """Return up to `k` hits, best first, and the newer of equals first. It changes nothing.
+        """Return up to `k` hits, best first; of equals, the later added. It changes nothing.
 
         Without `embed`, a question that shares no word with any text finds nothing.
 
@@ -236,6 +239,7 @@ class TextMemory:
         k = check_int(k, "k", minimum=0)
         turns = [] if context is None else read_texts(context, "context")
         tags = read_where(where)
+        self._store.require_open()
         vector = steering = NO_VECTOR
         if self._embed is not None and question.strip():
             vector, steering = embed_question(self._embed, question, turns)

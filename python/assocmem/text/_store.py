@@ -16,6 +16,7 @@ from assocmem.text._index import Index
 from assocmem.text._words import Tokenizer
 
 _SPARE_BLANK_ROWS = 256
+_FIRST_UNIX_TIME = 1e9  # in 2001. Smaller numbers are taken for a count, as of turns or days
 
 
 class Store:
@@ -36,8 +37,7 @@ class Store:
     def transaction(self, *, write: bool = False) -> Iterator[Index]:
         """Lock out other threads and writers, and give the index as the file now stands."""
         with self._lock:
-            if not self.database.close.alive:
-                raise ValueError("the memory is closed")
+            self.require_open()
             try:
                 data_version = self.database.begin(write=write)
                 if self.index.is_changing:
@@ -53,6 +53,10 @@ class Store:
                 raise translated(error, self._path) from error
             finally:
                 self.database.roll_back()
+
+    def require_open(self) -> None:
+        if not self.database.close.alive:
+            raise ValueError("the memory is closed")
 
     def close(self) -> None:
         with self._lock:
@@ -70,10 +74,12 @@ class Store:
 
     def now(self) -> float:
         """Return the time for texts that come without one."""
+        present = time.time()
         if not self.index.header.has_own_clock:
-            return time.time()
+            return present
         newest = self.index.core.newest()
-        return 0.0 if newest is None else newest[1]
+        latest = 0.0 if newest is None else newest[1]
+        return present if _FIRST_UNIX_TIME <= latest <= present else latest
 
     def put(self, batch: Batch) -> None:
         """Add some texts. One that replaces another takes over its pin and its uses."""
