@@ -199,6 +199,13 @@ def test_the_registrations_pass_torchs_own_checks():
     torch.library.opcheck(torch.ops.assocmem.rotate, (x, 1, True, 12, -3))
 
 
+def test_a_factor_in_an_array_ignores_the_default_device():
+    x, matrix = torch.arange(24.0), MATRIX.numpy()
+    with torch.device("meta"):
+        result = ops.fwht(x, factor=matrix)
+    assert torch.equal(result, ops.fwht(x, factor=MATRIX))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

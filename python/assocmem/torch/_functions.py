@@ -156,9 +156,9 @@ def _transform(
     if isinstance(factor, (numbers.Number, str)):
         order = check_int(factor, "factor")
     elif factor is not None:
-        matrix = (
-            factor.detach() if isinstance(factor, Tensor) else torch.as_tensor(np.array(factor))
-        )
+        if not isinstance(factor, Tensor):
+            factor = torch.as_tensor(np.array(factor), device="cpu")
+        matrix = factor.detach()
         _check_device(matrix, "factor")
     arguments = (dim % x.ndim, transposed, power, block, order, matrix)
     return _operators.call("hadamard", x, *arguments)
