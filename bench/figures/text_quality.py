@@ -238,6 +238,20 @@ def print_context(folder, embed):
             print_row(name + note, *(percent([each], lambda _, r=r: r) for r in results))
 
 
+def print_other_turns(folder, embed):
+    """Give each LoCoMo question two successive turns from a random place in its conversation."""
+
+    def turns(corpus):
+        starts = np.random.default_rng(0).integers(0, len(corpus.texts) - 1, len(corpus.questions))
+        return [corpus.texts[start : start + 2] for start in starts]
+
+    corpora = locomo(folder)
+    print("\n| LoCoMo | no context | other turns as `context=` |\n|---|--:|--:|")
+    for name, function in (("with `embed`", embed), ("without `embed`", None)):
+        alone = percent(corpora, lambda c, f=function: recalled(c, f))
+        print_row(name, alone, percent(corpora, lambda c, f=function: recalled(c, f, turns(c))))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="with the files that docs/text-memory.md lists")
@@ -246,4 +260,5 @@ if __name__ == "__main__":
     embedder = Embedder(arguments.cache)
     print_quality(arguments.folder, embedder)
     print_context(arguments.folder, embedder)
+    print_other_turns(arguments.folder, embedder)
     embedder.save()
