@@ -24,7 +24,8 @@ ON_NUMBERS = ["fwht", "rotation_apply", "rotation_invert", "memory_store", "memo
 BATCHED = [f"{name}_{suffix}" for name in ON_NUMBERS for suffix in ("f32", "f64")]
 BATCHED += ["hash_bits", "hash_entries", "graph_add_edges"]
 LONE = ["graph_add_edge", "graph_fade", "graph_mass", "graph_weight", "digest_text", "digest_bytes"]
-LOOKUPS = [name for name, _ in table._fields_[1:] if name not in BATCHED + LONE]
+LOOKUPS = [f"{kind}_of" for kind in ("rotation", "hash", "memory", "graph")]
+LOOKUPS += ["rotation_dim", "hash_size", "memory_width"]
 
 
 class Call(ctypes.Structure):
@@ -135,7 +136,7 @@ def test_one_item(row, loops, rng, entry):
     Seconds a call of the core's own function, of the table's entry without the GIL and with it,
     and of the Python method. Vectors have 128 numbers, sign codes 256 bits, and the memory has
     integer keys with 8 of 65,536 rows. A digest is of one byte, and has no Python method.
-    The process has one Python thread. Target: the table adds under 50 ns.
+    The process has one Python thread.
     """
     best = time_entry(row, loops, entry, 1, rng, with_gil=True)
     row.record(added_nanoseconds=round(1e9 * (best["table_seconds"] - best["kernel_seconds"])))
@@ -155,7 +156,7 @@ def test_many_items(row, loops, rng, entry):
 def test_lookups(row, loops, entry):
     """Handles and sizes
 
-    Seconds a call of the remaining entries, which a loop need not repeat.
+    Seconds a call of entries that a loop need not repeat.
     """
     hash = am.SignHash(DIM, CODE_SIZE)
     owners = {"rotation": am.Rotation(DIM), "hash": hash, "memory": am.Memory(hash)}

@@ -1,4 +1,5 @@
 import copy
+import enum
 import math
 
 import numpy as np
@@ -83,3 +84,12 @@ def test_bad_input_is_named(fruit, call, error, message):
     with pytest.raises(error, match=message):
         call(fruit)
     assert list(fruit.concepts) == ["cherry", "lemon"]
+
+
+def test_members_of_a_string_enumeration_name_concepts():
+    fruit = enum.Enum("Fruit", {"A": "apple", "B": "berry"}, type=str)
+    space = ConceptualSpace({"size": ["width"]})
+    space.add_concept("apple", [8])
+    space.add_concept("berry", [1])
+    assert space.categorize([fruit.B, fruit.A]) == ["berry", "apple"]
+    assert space.distance(fruit.A, fruit.B) == 7

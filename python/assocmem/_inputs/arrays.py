@@ -72,6 +72,8 @@ def _convert(x: Any, name: str) -> Array:
         return _from_items(x, name)
     if type(x) in _PLAIN_TYPES:
         return np.asarray(x)
+    if isinstance(x, str):
+        return np.asarray(str.__str__(x))  # NumPy would take the name of an enumeration's member
     if isinstance(x, range) and is_array_like(x):
         return np.arange(x.start, x.stop, x.step, dtype=np.int64)
     x = computed(x)

@@ -75,6 +75,8 @@ class ShardedVectorMemory:
         The keywords of `VectorMemory`, such as ``bits`` and ``metric``.
     """
 
+    __module__ = "assocmem.dask"
+
     def __init__(
         self,
         ids: Any,
