@@ -1,6 +1,7 @@
 // Scores a text against the question: alone, and with what its neighbours in an episode lend it.
 #include <numeric>
 
+#include "runtime/prefetch.hpp"
 #include "text/search.hpp"
 
 namespace assocmem::text {
@@ -38,7 +39,7 @@ void Search::match_all(std::span<const Id> nodes) {
         if (node == none || room_.match[node] != 0) continue;
         matches_.push_back({.node = node});
         room_.match.set(node, static_cast<std::uint32_t>(matches_.size()));
-        graph::prefetch(index_[node].terms.data());
+        prefetch_line(index_[node].terms.data());
     }
     counts_.resize(matches_.size() * cues_.size());
     if (uses_vectors_) match_vectors(first);
