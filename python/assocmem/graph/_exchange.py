@@ -52,7 +52,7 @@ def _entries(matrix: Any, count: int) -> tuple[Array, Array, Array]:
     matrix = matrix.tocsr(copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    rows = np.repeat(np.arange(count), np.diff(matrix.indptr))
+    rows = np.repeat(np.arange(count, dtype=np.int64), np.diff(matrix.indptr))
     return rows, matrix.indices.astype(np.int64), read_reals(matrix.data, "weights")
 
 
