@@ -104,6 +104,19 @@ def test_recall_changes_nothing_and_sees_every_change():
     assert_within_five_percent(graph, {0: 1}, 10)
 
 
+@pytest.mark.parametrize("spread", [0, 0.01, 0.1])
+def test_a_crowd_of_ties_hides_no_better_node(rng, spread):
+    amounts = 1 + spread * rng.random(5000)
+    amounts[-1] = 1.2
+    graph = am.MassGraph()
+    graph.strengthen(*star(5000), amounts)
+    assert [node for node, _ in graph.recall(77, 2)] == [0, 5000]
+    assert_within_five_percent(graph, {77: 1}, 10)
+    assert_within_five_percent(graph, {77: 1, 0: 1}, 400, mass_prior=1.0)
+    if spread == 0:
+        assert [node for node, _ in graph.recall(77, 5)] == [0, 5000, 1, 2, 3]
+
+
 def communities(count, size, mixing):
     random = np.random.RandomState(1)
     homes = random.randint(count, size=8 * count * size)

@@ -76,7 +76,11 @@ void Push::run_round(bool explores) {
     }
     selected.resize(count);
     push_selected();
-    if (!is_sweeping_) push_again(least);
+    if (is_sweeping_) {
+        level_cues();
+    } else {
+        push_again(least);
+    }
     survey();
     poll_interrupt();
 }
@@ -183,13 +187,13 @@ int Push::least_priority() const {
     return least + bin;
 }
 
-[[gnu::always_inline]] inline void Push::push(Id position) {
+[[gnu::always_inline]] inline void Push::push(Id position, double relaxation) {
     const Visit visit = space_.visits[position];
     double* const residuals = space_.residuals.data();
     // Little comes back from a first push near the cues, so over-relaxing would have to be undone.
     const double excess = residuals[visit.node] - background_ * visit.strength;
     const bool is_first = !visit.is_expanded;
-    const double amount = is_first && !is_sweeping_ ? excess : relaxation_ * excess;
+    const double amount = is_first && !is_sweeping_ ? excess : relaxation * excess;
     residuals[visit.node] -= amount;
     space_.visits[position].pushed += amount;
     space_.visits[position].is_expanded = true;
@@ -215,9 +219,16 @@ int Push::least_priority() const {
     }
     if (query_.accuracy < finest_rounded_accuracy) return push_exactly(visit.node, amount);
     const double per_weight = (1 - query_.restart) * amount / visit.strength;
-    for (const Neighbor neighbor : neighbors) {
+    const auto pass_on = [&](Neighbor neighbor) {
         residuals[neighbor.node] += per_weight * neighbor.weight();
+    };
+    const Neighbor *next = neighbors.data(), *const end = next + neighbors.size();
+    // A sweep reads the rows in order, so what follows this one is wanted next.
+    for (; is_sweeping_ && end - next >= 8; next += 8) {
+        prefetch_line(next + 256);
+        for (int ahead = 0; ahead < 8; ++ahead) pass_on(next[ahead]);
     }
+    for (; next < end; ++next) pass_on(*next);
 }
 
 void Push::push_selected() {
@@ -229,7 +240,7 @@ void Push::push_selected() {
             prefetch_line(&graph.row(space_.visits[selected[index + 16]].node));
             prefetch_row(space_.visits[selected[index + 8]].node);
         }
-        push(selected[index]);
+        push(selected[index], relaxation_);
     }
 }
 
@@ -240,9 +251,18 @@ void Push::push_again(int least) {
         for (const Id position : space_.expanded) {
             const Visit& visit = space_.visits[position];
             const double excess = space_.residuals[visit.node] - background_ * visit.strength;
-            if (priority_of(excess, visit.degree) > least) push(position);
+            if (priority_of(excess, visit.degree) > least) push(position, relaxation_);
         }
         if (work_ == before) return;
+    }
+}
+
+// What over-relaxation leaves at a weak cue would spoil the error bound of all nodes as weak.
+void Push::level_cues() {
+    for (const Scored& seed : query_.seeds) {
+        const std::size_t degree = query_.graph.degree(seed.node);
+        const bool is_cheap = degree * query_.seeds.size() < work_ / 4096;
+        if (is_cheap) push(space_.positions[seed.node], 1);
     }
 }
 

@@ -99,7 +99,8 @@ class Push {
     int least_priority() const;
     void push_selected();
     void push_again(int least);
-    void push(Id position);
+    void level_cues();
+    void push(Id position, double relaxation);
     void push_exactly(Id node, double amount);
 
     const Query& query_;

@@ -48,6 +48,7 @@ class Ranking {
 
     void offer(Id node, double activation) {
         if (activation < bar_ || !(activation > 0) || !query_.is_candidate(node)) return;
+        if (activation == bar_ && query_.graph.is_older(last_, node)) return;
         best_.push_back({node, activation});
         if (best_.size() / 2 > query_.count + 16) trim();
     }
@@ -70,11 +71,13 @@ class Ranking {
         const auto last = best_.begin() + static_cast<std::ptrdiff_t>(query_.count - 1);
         std::ranges::nth_element(best_, last, [&](auto& a, auto& b) { return beats(a, b); });
         bar_ = last->value;
+        last_ = last->node;
         best_.resize(query_.count);
     }
 
     const Query& query_;
     double bar_ = 0;
+    Id last_ = none;  // the node that set the bar
     std::vector<Scored> best_;
 };
 

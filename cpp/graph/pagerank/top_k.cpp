@@ -12,6 +12,10 @@ namespace {
 constexpr std::size_t trifling_work = 2000;
 constexpr double trifling_accuracy = 1e-3;
 
+// More contenders than this, beyond those wanted, are a crowd of near ties such as a hub's leaves.
+constexpr std::size_t crowd_size = 256;
+constexpr std::size_t forecast_work = 512;  // about as long as so many steps of a push
+
 // A node that is in the answer, or may be.
 struct Contender {
     Id node;
@@ -76,7 +80,7 @@ class Judge {
         if (first_guess.size() < size) return {};
         bar_ = first_guess.back().value;
         std::vector<Contender> contenders;
-        if (!find_contenders(bound, contenders)) return {};
+        if (!find_contenders(bound, first_guess, contenders)) return {};
         Ranking ranking(query_);
         for (Contender& contender : contenders) {
             if (!refine(contender, bound, 1)) return {};
@@ -85,6 +89,7 @@ class Judge {
         std::vector<Scored> best = ranking.finish();
         if (best.size() < size || (1 + accuracy_) * best.back().value < bar_) return {};
         bar_ = best.back().value;
+        if (passed_over_ > (1 + accuracy_) * bar_) return {};
         const auto is_good = [&](const Contender& each) {
             return each.error <= 1.1 * allowed_error(each);
         };
@@ -140,7 +145,8 @@ class Judge {
 
     // Lists the candidates that may reach the bar. False if they have so many edges that more
     // pushes are the cheaper way on.
-    bool find_contenders(const ErrorBound& bound, std::vector<Contender>& contenders) const {
+    bool find_contenders(const ErrorBound& bound, std::span<const Scored> first_guess,
+                         std::vector<Contender>& contenders) {
         std::size_t work = 0;
         const std::size_t limit = 4 * push_.work() + 1000;
         const double least = 0.999 * bar_ / query_.largest_factor;
@@ -164,12 +170,41 @@ class Judge {
             for (const auto& [octave, bucket] : graph_.by_strength().buckets()) {
                 const double strength = std::nextafter(octave_floor(octave + 1), 0);
                 const double most = std::abs(push_.background()) * strength + bound.at(strength);
-                if (most >= least) consider_unreached(bucket.nodes);
+                if (most < least) continue;
+                // Reading a large bucket is work too, even if it holds no contender.
+                work += bucket.nodes.size() / 2;
+                consider_unreached(bucket.nodes);
             }
         }
-        for (const Visit& visit : push_.visits()) {
+        const std::span<const Visit> visits = push_.visits();
+        auto visit = visits.begin();
+        for (; visit != visits.end() && contenders.size() < query_.count + crowd_size; ++visit) {
             if (work > limit) return false;
-            if (visit.is_reached()) consider(visit.node, visit, visit.strength);
+            if (visit->is_reached()) consider(visit->node, *visit, visit->strength);
+        }
+
+        // In a crowd, a node that is proven to be no more than a tie needs no closer look.
+        std::vector<Id> leading;
+        if (visit != visits.end()) {
+            for (const Scored& leader : first_guess) leading.push_back(leader.node);
+            std::ranges::sort(leading);
+        }
+        passed_over_ = 0;
+        for (; visit != visits.end(); ++visit) {
+            const double probability = probability_of(*visit, visit->strength);
+            const double gain = onward_ * bound.at(visit->strength);
+            if (probability + gain < least || !visit->is_reached()) continue;
+            const double factor = query_.factor(visit->node), most = (probability + gain) * factor;
+            if (most < bar_ || !query_.is_candidate(visit->node)) continue;
+            if (most <= (1 + accuracy_ / 2) * bar_ &&
+                !std::ranges::binary_search(leading, visit->node)) {
+                passed_over_ = std::max(passed_over_, most);
+                continue;
+            }
+            contenders.push_back({visit->node, factor, probability, 0});
+            const bool needs_forecast = onward_ * gain > allowed_error(contenders.back());
+            work += visit->degree + (needs_forecast ? forecast_work : 0);
+            if (work > limit) return false;
         }
         // The strongest are the likeliest to fail.
         std::ranges::sort(contenders, [&](const Contender& a, const Contender& b) {
@@ -184,8 +219,9 @@ class Judge {
     Mixing mixing_;
     double onward_;
     double accuracy_ = 0;
-    double bar_ = 0;      // the least activation in the answer
-    Id obstacle_ = none;  // the node that held the last answer back
+    double bar_ = 0;          // the least activation in the answer
+    double passed_over_ = 0;  // the most that a tie which is no contender can have
+    Id obstacle_ = none;      // the node that held the last answer back
     std::size_t attempts_ = 0;
 };
 

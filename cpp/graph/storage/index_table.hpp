@@ -13,9 +13,6 @@ namespace assocmem::graph {
 using Id = std::uint32_t;
 inline constexpr Id none = ~Id{0};
 
-// The name that cpp/text calls it by.
-inline void prefetch(const void* address) { prefetch_line(address); }
-
 // Linear probing from the top bits of a stored hash, so that growing and erasing read no record.
 class IndexTable {
   public:
