@@ -5,7 +5,7 @@ exclude_docs: __pycache__/
 not_in_nav: /performance/
 
 nav:
-  - index.md
+  - Overview: index.md
   - installing.md
   - conventions.md
   - Models:
