@@ -117,6 +117,16 @@ def test_the_plain_models_compute_a_lazy_frame():
 
 
 @pytest.mark.parametrize("missing", ["dask.dataframe", "pandas"])
-def test_the_extra_is_named_if_only_the_frames_are_missing(missing):
-    with pytest.raises(AssertionError, match=r"ImportError: .*assocmem\[dask\]"):
-        run_code(f"import sys; sys.modules[{missing!r}] = None; import assocmem.dask")
+def test_only_frames_need_the_whole_extra(missing):
+    code = f"""
+        import sys
+        sys.modules[{missing!r}] = None
+        import assocmem.dask, dask.array as da
+        memory = assocmem.dask.fit(am.RidgeMemory(am.ExactHash(64)), da.arange(9), da.ones(9))
+        print(memory.count)
+        try:
+            assocmem.dask.static_map(None, "key", "value")
+        except ImportError as error:
+            print("assocmem[dask]" in str(error))
+    """
+    assert run_code(code).split() == ["9", "True"]

@@ -183,7 +183,8 @@ def test_the_numbers_of_a_set_or_mapping_are_never_one_row(container):
 
 
 def test_arrow_structs_are_tuples():
-    structs = pa.array([None, {"word": "a", "id": 2**60 + 1}])
+    fields = pa.struct([("word", pa.string()), ("id", pa.int64())])
+    structs = pa.array([None, {"word": "a", "id": 2**60 + 1}], fields)
     assert_same_keys(structs[1:], [("a", 2**60 + 1)])
     assert_same_keys(pa.chunked_array([structs[1:]] * 2), [("a", 2**60 + 1)] * 2)
     with pytest.raises(ValueError, match="missing entries"):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from dask.delayed import delayed
 
 from assocmem import _core
 from assocmem._extras import needs_extra
@@ -25,11 +26,6 @@ from assocmem.tables._static_map import (
     from_parts,
 )
 from assocmem.tables._values import Labels, read_values, value_rows
-
-with needs_extra("dask"):
-    import dask.dataframe as dd
-    import pandas as pd
-    from dask.delayed import delayed
 
 
 class _Survey(NamedTuple):
@@ -142,6 +138,11 @@ def static_map(
 
 
 def _needed_columns(frame: Any, key: Any, value: Any) -> Any:
+    # Not at the top: the rest of this package works with dask[array] alone.
+    with needs_extra("dask"):
+        import dask.dataframe as dd
+        import pandas as pd
+
     if not isinstance(frame, dd.DataFrame):
         raise TypeError(f"frame must be a Dask DataFrame, got {type(frame).__name__}")
     needed = []
@@ -202,6 +203,8 @@ def _digests(part: Any, job: _Job) -> tuple[Array, Array]:
 
 def _records(part: Any, job: _Job) -> Any:
     """Return each row's shard, digest and value. The values travel as their bits."""
+    import pandas as pd
+
     shape = (len(part), len(job.ranges))
     if len(part) == 0:
         low, high, rows = np.empty(0, np.uint64), np.empty(0, np.uint32), np.empty(shape, job.dtype)
@@ -229,6 +232,8 @@ def _surveyed_rows(values: Any, job: _Job) -> Array:
 
 def _solve_all(frame: Any, job: _Job, folder: str | None, options: dict[str, Any]) -> list[_Shard]:
     """Return all the shards in order, or none if two different keys have one digest."""
+    import pandas as pd
+
     count = 2**job.shard_bits
     empty = _records((), job)
     records = frame.map_partitions(_records, delayed(job, traverse=False), meta=empty)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,10 +49,16 @@ def join_labels(groups: list[Array]) -> Array:
         raise ValueError(f"labels must be all strings or all numbers, got {kinds}") from None
     objects = np.array(labels, object)
     for dtype in [*(group.dtype for group in groups), np.dtype(np.int64), np.dtype(np.uint64)]:
+        if dtype.kind in "iu" and not _in_range(labels, np.iinfo(dtype)):
+            continue
         with suppress(OverflowError, ValueError), np.errstate(all="ignore"):
             if objects.astype(dtype).tolist() == labels:
                 return objects.astype(dtype)
     return objects
+
+
+def _in_range(labels: list[Any], limits: Any) -> bool:
+    return all(isinstance(x, Real) and limits.min <= x <= limits.max for x in labels)
 
 
 def read_class_weight(class_weight: Any) -> Mapping[Any, float] | str | None:

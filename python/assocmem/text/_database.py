@@ -68,7 +68,7 @@ class Database:
         if path is not None and path.is_file() and path.stat().st_size == 1:
             raise sqlite3.DatabaseError("file is not a database")
         self._connection = sqlite3.connect(
-            path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         self._connection.text_factory = operator.methodcaller("decode", "utf-8", "surrogatepass")
         self._run = self._connection.execute
