@@ -8,10 +8,17 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
+
 import assocmem as am
 
 SAVED = Path(__file__).parent / "saved"
 EXAMPLES = Path(__file__).parent.parent / "docs" / "examples"
+
+needs_plain_allocator = pytest.mark.skipif(
+    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
+    reason="measures Linux's memory, which AddressSanitizer reserves and keeps after a free",
+)
 
 
 def run_python(*arguments, cwd=None, **environment):

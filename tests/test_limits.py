@@ -1,20 +1,13 @@
 """What holds for the whole library: Ctrl-C, absurd sizes and leaks."""
 
-import os
 import signal
-import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import assocmem as am
-from support import run_code
-
-needs_plain_allocator = pytest.mark.skipif(
-    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
-    reason="measures Linux's address space, of which AddressSanitizer takes terabytes",
-)
+from support import needs_plain_allocator, run_code
 
 
 def interrupt(call):

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import assocmem as am
 from reference.transform import butterflies
-from support import run_code
+from support import needs_plain_allocator, run_code
 
 
 class Exporter:
@@ -59,7 +59,7 @@ def test_a_strided_view_in_place_leaves_its_gaps_alone(shape, dtype, rng):
     assert_array_equal(memory[..., 1], before[..., 1])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of resident memory")
+@needs_plain_allocator
 def test_in_place_takes_under_a_megabyte_a_thread():
     code = """
         import pathlib
