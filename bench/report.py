@@ -38,7 +38,8 @@ These commands wrote this page and the full tables that it links to. `FOLDER` ho
 
 ```sh
 pip install ".[bench]"
-python bench/report.py --data FOLDER --large
+python bench/report.py --data FOLDER
+python bench/report.py --data FOLDER --large --only text vectors static_map bloom_filter
 ```
 
 - **Machine:** {cpu}, {cores} cores, SIMD target `{target}`, {system}, Python {python}.
@@ -150,7 +151,7 @@ def summary(page):
     """Yield a row for each table that has a peer."""
     subject = f"[{title(page.docstring)}]({page.path})"
     for (heading, peer), rows in page.tables.items():
-        if values := speeds(rows):
+        if peer and (values := speeds(rows)):
             alone = speeds(row for row in rows if row.get("threads", 1) == 1) or values
             lost = sum(round(value, 2) < 1 for value in values)
             yield {
@@ -182,7 +183,7 @@ def write_plot(pages):
     lines = [
         (title(page.docstring).replace("`", ""), values)
         for page in pages
-        if (values := [value for rows in page.tables.values() for value in speeds(rows)])
+        if (values := [x for (_, peer), rows in page.tables.items() if peer for x in speeds(rows)])
     ]
     figure, ax = plt.subplots(figsize=(9, 0.8 + 0.32 * len(lines)), layout="constrained")
     for place, (_, values) in enumerate(lines):
