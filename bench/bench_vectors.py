@@ -2,7 +2,7 @@
 
 Cosine search at 4 bits for the 10 nearest, unless a column says otherwise. turbovec is calibrated,
 and faiss's `RR,RaBitQfs4` trained, on a random sample of 4,096 vectors, which is not timed.
-[The guide](vectors.md#recall) describes the data, and gives recall at each number of bits.
+[The guide](../vectors.md#recall) describes the data, and gives recall at each number of bits.
 """
 
 import functools

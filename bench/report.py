@@ -148,21 +148,19 @@ def write_tables(page):
 
 
 def summary(page):
-    """Yield a row for each table that has a peer."""
-    subject = f"[{title(page.docstring)}]({page.path})"
+    """Yield a row for the subject, and one for each table that has a peer."""
+    yield {"call": f"**[{title(page.docstring)}]({page.path})**"}
     for (heading, peer), rows in page.tables.items():
         if peer and (values := speeds(rows)):
             alone = speeds(row for row in rows if row.get("threads", 1) == 1) or values
             lost = sum(round(value, 2) < 1 for value in values)
             yield {
-                "subject": subject,
                 "call": f"[{title(heading)}]({page.path}#{anchor(heading)})",
                 "peer": peer,
                 "speed_ratio": statistics.geometric_mean(alone),
                 "worst": cell("speed_ratio", min(values)),
                 "losses": f"{lost} of {len(values)}" if lost else "",
             }
-            subject = ""
 
 
 def write_summary(pages, cpu):
